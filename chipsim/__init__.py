@@ -1,0 +1,1 @@
+"""A cycle-level emulator of two analog learning machines."""

@@ -1,0 +1,1 @@
+"""The buses between controller and hardware, and the register maps behind them."""

@@ -1,0 +1,1 @@
+"""The controller: drivers, and the learning rules that use them."""

@@ -1,0 +1,1 @@
+"""Whole machines: the Rig, training runs and their results."""

@@ -1,0 +1,1 @@
+"""Descriptions of boards, networks and tasks: reading them and checking them."""

@@ -1,0 +1,1 @@
+"""Signals, and the waveform files that record them."""
