@@ -1,0 +1,76 @@
+"""The one way that output files are written: checked before a run, and replaced only when whole."""
+
+import os
+import secrets
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from chipsim.errors import ChipsimError, SpecError
+
+
+def check_output(path: str | Path, inputs: Iterable[str | Path] = ()) -> None:
+    """Refuse a path that could not be written, or whose writing would destroy one of `inputs`."""
+    try:
+        obstacle = _obstacle(Path(path), map(Path, inputs))
+    except OSError as error:
+        obstacle = f"{error.strerror}; choose another place"
+    if obstacle:
+        raise SpecError(f"cannot write {path}: {obstacle}")
+
+
+@contextmanager
+def replacing(path: str | Path) -> Iterator[Path]:
+    """Give a path to write to, with the same suffix, which becomes `path` if the block succeeds.
+
+    A link is followed and stays a link. A device or a pipe is given as it is, to write directly.
+    """
+    path = Path(path)
+    try:
+        if _is_special(path):
+            yield path
+            return
+        target = _behind_links(path)
+        draft = target.with_name(f".chipsim-{secrets.token_hex(8)}{path.suffix}")
+        try:
+            draft.touch()  # not tempfile: its files are private to their owner, whatever the umask
+            if target.exists():
+                shutil.copymode(target, draft)
+            yield draft
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise ChipsimError(
+            f"cannot write {path}: {error.strerror or error}; put that right or choose another place"
+        ) from error
+
+
+def _obstacle(path: Path, inputs: Iterable[Path]) -> str | None:
+    if path.is_dir():
+        return "it is a folder; name a file inside it"
+    if path.exists() and not os.access(path, os.W_OK):
+        return "it is read-only; make it writable or choose another name"
+    if _is_special(path):
+        return None
+    target = _behind_links(path)
+    if target.is_symlink():
+        return "its links form a loop; choose another name"
+    if not target.parent.is_dir():
+        return f"there is no folder {target.parent}; create it first"
+    for source in inputs:
+        if target.exists() and source.exists() and target.samefile(source):
+            return f"it is the same file as the input {source}; choose another name"
+    # Permission bits do not tell of read-only mounts or access lists; trying does.
+    tempfile.TemporaryFile(dir=target.parent).close()
+    return None
+
+
+def _is_special(path: Path) -> bool:
+    return path.exists() and not path.is_file()
+
+
+def _behind_links(path: Path) -> Path:
+    return Path(os.path.realpath(path))  # Path.resolve raises RuntimeError on a loop before 3.13
