@@ -1,0 +1,121 @@
+"""A table whose cells are still unread: what files and arrays have in common."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from chipsim.errors import SpecError
+
+MAX_COLUMNS = 10_000
+MAX_CELLS = 50_000_000
+
+Cells = Sequence[str] | NDArray[np.float64]
+
+
+class Block(NamedTuple):
+    """Consecutive rows, so that a large file is never held as text."""
+
+    lines: Sequence[int]
+    columns: Sequence[Cells]
+
+
+@dataclass(frozen=True)
+class Table:
+    """Column names, and rows that can be gone through once."""
+
+    source: str
+    names: tuple[str, ...]
+    blocks: Iterable[Block]
+    has_header: bool = False
+    input_count: int | None = None  # Arrays fix it; in a file the user picks the targets.
+    usual_decimal_mark: str = "."
+    first_column_number: int = 1
+    notes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if len(self.names) > MAX_COLUMNS:
+            raise SpecError(
+                f"{self.source} has {len(self.names):,} columns, but the limit is "
+                f"{MAX_COLUMNS:,}; give one row a pattern and one column an input"
+            )
+
+    def bad_cell(self, line: int, column: int, value: str | float, problem: str) -> SpecError:
+        """Return the error for one cell, placed as its author would look for it."""
+        if self.input_count is None:
+            name = f" ({quote(self.names[column])})" if self.has_header else ""
+            place = f"{self.source}, line {line}, column {column + self.first_column_number}{name}"
+        elif column < self.input_count:
+            place = f"inputs[{line}, {column}]"
+        else:
+            place = f"targets[{line}, {column - self.input_count}]"
+        return SpecError(f"{place}: {quote(value) if value != '' else 'the cell'} {problem}")
+
+
+def spell(value: str | float) -> str:
+    """Return a cell as text, with whole numbers free of a decimal point."""
+    return value if isinstance(value, str) else repr(float(value) + 0.0).removesuffix(".0")
+
+
+def quote(value: str | float) -> str:
+    """Return a cell as a message shows it: escaped, and cut if it is long."""
+    text = spell(value)
+    return repr(text if len(text) <= 40 else text[:40] + "...")
+
+
+def check_size(source: str, rows: int, columns: int) -> None:
+    """Refuse a table that would not fit comfortably in memory."""
+    if rows * columns > MAX_CELLS:
+        raise SpecError(
+            f"{source} reaches {rows:,} rows of {columns:,} inputs and outputs, but the limit is "
+            f"{MAX_CELLS:,} values; use a sample of the rows"
+        )
+
+
+def array_table(source: str, inputs: ArrayLike, targets: ArrayLike) -> Table:
+    """Return a pair of arrays as a table."""
+    left, right = _matrix("inputs", inputs), _matrix("targets", targets)
+    if len(left) != len(right):
+        raise SpecError(
+            f"inputs has {len(left):,} rows but targets has {len(right):,}; "
+            "give one row of each for every pattern"
+        )
+    check_size(source, len(left), left.shape[1] + right.shape[1])
+    columns = (_cells(column) for matrix in (left, right) for column in matrix.T)
+    return Table(
+        source,
+        names=numbered("x", left.shape[1]) + numbered("y", right.shape[1]),
+        # Lazy, so that too many columns are refused before any is converted.
+        blocks=(Block(rows, list(columns)) for rows in [range(len(left))]),
+        input_count=left.shape[1],
+    )
+
+
+def numbered(prefix: str, count: int) -> tuple[str, ...]:
+    """Return names for columns that have none."""
+    return tuple(f"{prefix}{number}" for number in range(1, count + 1))
+
+
+def _matrix(role: str, values: ArrayLike) -> NDArray[Any]:
+    try:
+        matrix = np.asarray(values)
+    except (ValueError, TypeError) as error:
+        raise SpecError(
+            f"{role} is not a rectangular array; give every row the same length"
+        ) from error
+    if matrix.ndim not in (1, 2) or matrix.size == 0:
+        raise SpecError(
+            f"{role} has shape {matrix.shape}; give rows x columns, or one value a row, "
+            "with at least one of each"
+        )
+    if np.ma.is_masked(values):
+        raise SpecError(f"{role} has masked values; fill them in or remove their rows")
+    return matrix.reshape(len(matrix), -1)
+
+
+def _cells(column: NDArray[Any]) -> Cells:
+    if column.dtype.kind in "biuf":
+        return column.astype(np.float64, copy=False)
+    return ["" if cell is None else str(cell) for cell in column.tolist()]
