@@ -2,6 +2,7 @@
 
 import math
 import re
+from array import array
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ MAX_MAGNITUDE = 1e100  # Leaves room for sums and differences.
 _NUMBER = re.compile(r"[+-]?(\d+(\.\d*|,\d+)?|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _MISSING = re.compile(r"|\?|n/?a|null|<na>|[+-]?(nan|inf|infinity)|#n/a|#\S+[!?]", re.IGNORECASE)
+_CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _TRUTH_VALUES = {"false": 0.0, "true": 1.0}
 
 
@@ -39,7 +41,7 @@ class Column:
 
     table: Table
     position: int
-    lines: NDArray[np.int64]
+    lines: Sequence[int]
     values: NDArray[np.float64]  # Where `is_word` is set, an index into `words`.
     is_word: NDArray[np.bool_]
     words: tuple[str, ...]
@@ -69,19 +71,18 @@ def read_columns(
 ) -> tuple[list[Column], list[Column]]:
     """Return the input and the target columns at these positions. Only targets may hold words."""
     reader = _CellReader(table, targets)
-    parts: dict[int, list[NDArray[np.float64]]] = {column: [] for column in (*inputs, *targets)}
-    line_parts, rows = [], 0
+    # These grow in place; joining numpy blocks at the end would double the memory.
+    parts = {column: array("d") for column in (*inputs, *targets)}
+    lines = array("q")
     for block in table.blocks:
-        rows += len(block.lines)
-        check_size(table.source, rows, len(parts))
-        line_parts.append(np.array(block.lines, dtype=np.int64))
+        lines.extend(block.lines)
+        check_size(table.source, len(lines), len(parts))
         for column, part in parts.items():
-            part.append(reader.read(block.columns[column], block.lines, column))
+            part.frombytes(reader.read(block.columns[column], block.lines, column).tobytes())
     reader.check_decimal_mark()
-    lines = np.concatenate(line_parts)
 
     def join(position: int) -> Column:
-        values = np.concatenate(parts.pop(position))
+        values = np.frombuffer(parts[position])
         is_word = np.isnan(values)
         values[is_word] = reader.word_indices.get(position, [])
         words = tuple(reader.words.get(position, ()))
@@ -120,7 +121,7 @@ class _CellReader:
 
     def _plain_numbers(self, cells: Sequence[str]) -> NDArray[np.float64] | None:
         """Convert in bulk, many times faster, if no cell needs a closer look."""
-        text = "\0".join(cells)
+        text = "".join(cells)
         # float() would read the label 1_2 as twelve.
         if any(sign in text for sign in "_.," if not (self._mark_is_sure and sign == self._mark)):
             return None
@@ -168,8 +169,10 @@ class _CellReader:
             return f"{what}; fill it in or remove the row"
         if "\n" in cell or "\r" in cell:
             return "runs over several lines; close its quotation mark"
+        if _CONTROL_CHARACTER.search(cell):
+            return "holds a control character; remove it"
         if column not in self.words:
-            return "is not a number; correct it or, if the column holds labels, make it the target"
+            return "is not a number; correct it or, if the column holds labels, name it in --target"
         if len(self.words[column]) == MAX_CLASSES:
             return f"is one class more than the limit of {MAX_CLASSES:,}; choose another target"
         return None

@@ -55,7 +55,7 @@ def _find_table(source: str, file: TextIO) -> Table:
     if not sample:
         raise SpecError(f"{source} is empty; give one row for each pattern")
     width = max(statistics.multimode(_width(row.cells) for row in sample))
-    start, has_header = _find_start([row.cells for row in sample], width)
+    start, has_header = _find_start(source, sample, width)
     first, body = sample[start], sample[start + has_header :]
     if has_header:
         width = _width(first.cells)
@@ -122,8 +122,9 @@ def _width(cells: list[str]) -> int:
     return next((count for count in range(len(cells), 0, -1) if cells[count - 1].strip()), 0)
 
 
-def _find_start(rows: list[list[str]], width: int) -> tuple[int, bool]:
+def _find_start(source: str, sample: list[_Row], width: int) -> tuple[int, bool]:
     """Return the index of the first row below any title, and whether that row is a header."""
+    rows = [row.cells for row in sample]
     columns = range(min(width, _SAMPLE_CELLS_A_ROW))
     numbers = [{i for i in columns[: len(row)] if to_number(row[i]) is not None} for row in rows]
     with_numbers = sum(map(bool, numbers))
@@ -131,15 +132,28 @@ def _find_start(rows: list[list[str]], width: int) -> tuple[int, bool]:
     if not numeric:
         return 0, True
 
-    header = None
+    header, data = None, []
     for index, (row, found) in enumerate(zip(rows, numbers, strict=True)):
         # A damaged first row must be refused as data, not pass for a title or a header.
         values = numeric & (found | {i for i in columns[: len(row)] if is_missing(row[i])})
         if values == numeric or (found and 2 * len(values) >= len(numeric)):
-            break
-        if 2 * sum(bool(cell.strip()) for cell in row) >= width and _width(row) > 1:
+            data.append(index)
+            # A short row such as "Run,3" is still a title if a header follows it.
+            if 0 in found or _width(row) >= width:
+                break
+        elif 2 * sum(bool(cell.strip()) for cell in row) >= width and _width(row) > 1:
+            if header is not None:
+                _refuse_two_headers(source, sample[header], sample[index], width)
             header = index
-    return (index, False) if header is None else (header, True)
+    return (min(data, default=0), False) if header is None else (header, True)
+
+
+def _refuse_two_headers(source: str, upper: _Row, lower: _Row, width: int) -> None:
+    if lower.line == upper.line + 1 and _width(upper.cells) == width == _width(lower.cells):
+        raise SpecError(
+            f"{source}: lines {upper.line} and {lower.line} could each be the header, as they "
+            "hold text in columns of numbers; remove one, or put a blank line below a title"
+        )
 
 
 def _blocks(source: str, rows: Iterator[_Row], skipped: int, width: int) -> Iterator[Block]:

@@ -1,0 +1,149 @@
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given, seed, settings
+from hypothesis import strategies as st
+
+from chipsim.errors import SpecError
+from chipsim.spec import table_file
+from chipsim.spec.task import load_task
+
+HEADER = "volts,on,kind\n"
+ROWS = "-0.5,0,b\n1.5,1,a\n3.5,1,b\n"
+CLEAN = HEADER + ROWS
+
+
+@pytest.fixture(scope="module")
+def read(tmp_path_factory):
+    path = tmp_path_factory.mktemp("tables") / "data.csv"
+
+    def load(content, **options):
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return load_task(path, **options)
+
+    return load
+
+
+SAVED_FORMS = {
+    "clean": CLEAN,
+    "byte-order mark": "\ufeff" + ROWS,
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "semicolons": CLEAN.replace(",", ";"),
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "quoted decimal commas": HEADER + '"-0,5",0,b\n"1,5",1,a\n"3,5",1,b\n',
+    "tabs": CLEAN.replace(",", "\t"),
+    "spaces": CLEAN.replace(",", "   "),
+    "blank rows": "\n" + CLEAN.replace("\n", "\n,,\n \n"),
+    "title": "Bench log; run 3\n\n" + CLEAN,
+    "title with commas": "Log, bench, June\nRun,3,\n" + CLEAN,
+    "title and no header": "Bench log\n" + ROWS,
+    "no header": ROWS,
+    "padding": CLEAN.replace(",", " ,\t"),
+    "quotes": '"volts, DC","on","kind"\n"-0.5", "0", "b"\n"1.5",1,"a" \n3.5,1,b',
+    "trailing columns": CLEAN.replace("\n", ",,\n"),
+    "row names": ",volts,on,kind\n0,-0.5,0,b\n1,1.5,1,a\n2,3.5,1,b\n",
+    "spelled otherwise": HEADER + "\N{MINUS SIGN}.5,FALSE,b\n+15E-1,TRUE,a\n3.50,true,b\n",
+}
+
+
+@pytest.mark.parametrize("form", SAVED_FORMS)
+def test_a_file_reads_the_same_however_it_was_saved(read, form):
+    task, z = read(SAVED_FORMS[form]), math.sqrt(1.5)
+    assert task.inputs == pytest.approx(np.array([[-z, -1], [0, 1], [z, 1]]))
+    assert task.scaling.inputs[0].centre == 1.5
+    assert task.targets.tolist() == [[-1, 1], [1, -1], [-1, 1]]
+    assert task.labels == ("a", "b")
+
+
+def test_skipping_a_title_and_finding_no_header_are_reported(read):
+    assert read(CLEAN).notes == ()
+    title, header = read("Bench log\n" + ROWS).notes
+    assert "above line 2" in title
+    assert "no header" in header
+
+
+@pytest.mark.parametrize("cell", ["1.O", "NaN", "-inf", "NA", "1e999", "1_0", "#DIV/0!"])
+def test_a_bad_cell_is_named_with_its_real_line_and_column(read, cell):
+    with pytest.raises(SpecError) as error:
+        read(f'"Two-line\ntitle"\n\n{CLEAN}\n2,{cell},a\n')
+    assert f"data.csv, line 9, column 2 ('on'): '{cell}'" in str(error.value)
+
+
+@pytest.mark.parametrize("marker", ["NA", "?", "-", "nan", "missing", "#N/A"])
+def test_a_missing_target_does_not_turn_numbers_into_classes(read, marker):
+    with pytest.raises(SpecError) as error:
+        read(f"x,y\n1,{marker}\n2,0.5\n3,{marker}\n")
+    assert f"line 2, column 2 ('y'): '{marker}'" in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        (HEADER, "header but no rows"),
+        ("1\n2\n3\n", "has one column"),
+        (CLEAN.encode("utf-16"), "save it as 'CSV UTF-8'"),
+        (CLEAN + "1,,a\n", r"line 5, column 2 \('on'\): the cell is empty"),
+        (CLEAN + "1,0,\n", r"line 5, column 3 \('kind'\): the cell is empty"),
+        (CLEAN + "1,0\n", "line 5: the table has 3 columns but this row has 2"),
+        (CLEAN.replace(".", ","), "line 2: the table has 3 columns but this row has 4"),
+        (CLEAN + '1,0,"a\n2,1,b\n', "line 5, .*close its quotation mark"),
+        (HEADER + "?,?,a\n" + ROWS, "line 2, column 1"),
+        (HEADER + "x,y,a\n" + ROWS, "lines 1 and 2 .*header"),
+        (CLEAN + "1,0,a\0\n", "line 5, .*control character"),
+        ("a,1\nb,2,3\na,4,5\n", "line 1: the table has 3 columns"),
+        ("oops,1,a\n" + ROWS, "line 1, column 1: 'oops'"),
+        ("400,410,kind\n" + ROWS * 3, "could be a header or data"),
+        ("a,A,y\n" + ROWS, "columns 1 and 2 are both named"),
+        ("x\ty\n1,250\t0\n980\t1\n", "line 2, .*decimals or thousands"),
+        ("x;y\n1.250;0\n980;1\n", "line 2, .*decimals or thousands"),
+        ("x;y\n0,5;0\n1.250;1\n", "line 3, .*one decimal mark"),
+    ],
+)
+def test_a_damaged_or_ambiguous_file_is_refused_with_its_cause(read, content, message):
+    with pytest.raises(SpecError, match=message):
+        read(content)
+
+
+def test_a_long_file_keeps_its_rows_labels_and_line_numbers(read):
+    text = "x;y\n" + "".join(f"{i},5;{'ba'[i >= 15_000]}\n" for i in range(20_000))
+    task = read(text)
+    assert task.scaling.inputs[0].centre == 10_000
+    assert task.targets.argmax(axis=1).tolist() == [1] * 15_000 + [0] * 5_000
+    with pytest.raises(SpecError, match="line 20002, column 1"):
+        read(text + "1.5;a\n")
+
+
+def test_a_file_past_the_size_limit_is_refused(read, monkeypatch):
+    monkeypatch.setattr(table_file, "MAX_FILE_BYTES", 10)
+    with pytest.raises(SpecError, match="the limit is 10;"):
+        read(CLEAN)
+
+
+NUMBERS = st.sampled_from(["0", "1", "2", "-3.5", "1e-320", "1e100", "true"])
+CELLS = NUMBERS | st.sampled_from(["", " ", "a", "A", "1,5", "nan", '"', "\0"]) | st.text()
+TABLES = st.builds(
+    lambda rows, separator: "\n".join(map(separator.join, rows)),
+    st.lists(st.tuples(NUMBERS, NUMBERS, NUMBERS | CELLS), max_size=6)
+    | st.lists(st.lists(CELLS, max_size=4), max_size=6),
+    st.sampled_from(",;\t "),
+)
+
+
+@seed(1)
+@settings(max_examples=300, deadline=None, database=None)
+@given(TABLES, TABLES | st.binary(), st.sampled_from([None, "1", "a,2"]))
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_any_file_gives_a_sound_task_or_a_clear_error(read, training, test, target):
+    scaling = None
+    for content in (training, test):
+        try:
+            task = read(content, target=target, scaling=scaling)
+        except SpecError:
+            continue
+        assert np.isfinite(task.inputs).all()
+        assert (np.abs(task.targets) <= 1).all()
+        assert len(task.inputs) == len(task.targets) > 0
+        scaling = task.scaling
