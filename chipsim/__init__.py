@@ -1,1 +1,42 @@
 """A cycle-level emulator of two analog learning machines."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from chipsim.errors import BusError, ChipsimError, RunError, SpecError
+
+if TYPE_CHECKING:
+    from chipsim.api import train
+    from chipsim.sim.result import Result
+    from chipsim.sim.rig import Rig
+    from chipsim.trace.reader import read_trace
+
+__version__ = "0.1.0"
+__all__ = [
+    "BusError",
+    "ChipsimError",
+    "Result",
+    "Rig",
+    "RunError",
+    "SpecError",
+    "read_trace",
+    "train",
+]
+
+# Loaded on first use: numba takes longer to import than `chipsim --help` may take in all.
+_HOMES = {
+    "Result": "chipsim.sim.result",
+    "Rig": "chipsim.sim.rig",
+    "read_trace": "chipsim.trace.reader",
+    "train": "chipsim.api",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'chipsim' has no attribute {name!r}")
+    return getattr(importlib.import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

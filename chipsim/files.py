@@ -43,9 +43,8 @@ def replacing(path: str | Path) -> Iterator[Path]:
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
-        raise ChipsimError(
-            f"cannot write {path}: {error.strerror or error}; put that right or choose another place"
-        ) from error
+        cause = error.strerror or error
+        raise ChipsimError(f"cannot write {path}: {cause}; fix that or write elsewhere") from error
 
 
 def _obstacle(path: Path, inputs: Iterable[Path]) -> str | None:

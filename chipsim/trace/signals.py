@@ -15,14 +15,20 @@ class Signal(NamedTuple):
     signed: bool = False
 
 
-def matching(names: Iterable[str], globs: str | Sequence[str]) -> list[str]:
-    """Return the names that any glob matches, in their own order. Commas separate globs."""
+def split_globs(globs: str | Sequence[str]) -> list[str]:
+    """Return the globs in a list, or between commas."""
+    joined = ",".join([globs] if isinstance(globs, str) else globs)
+    return [glob.strip().lower() for glob in joined.split(",")]
+
+
+def matching(names: Iterable[str], globs: str | Sequence[str], scopes: Sequence[str]) -> list[str]:
+    """Return the names that any glob matches, in their own order. `scopes` are for the error."""
     names = list(names)
     chosen: set[str] = set()
-    for glob in ",".join([globs] if isinstance(globs, str) else globs).split(","):
-        found = fnmatch.filter(names, glob.strip().lower())
+    for glob in split_globs(globs):
+        found = fnmatch.filter(names, glob)
         if not found:
-            scopes = list(dict.fromkeys(f"{name.partition('.')[0]}.*" for name in names))
-            raise SpecError(f"no signal matches {glob!r}; try {', '.join(scopes[:6])}")
+            hints = ", ".join(f"{scope}.*" for scope in dict.fromkeys([*scopes[:3], scopes[-1]]))
+            raise SpecError(f"no signal matches {glob!r}; try {hints}")
         chosen.update(found)
     return [name for name in names if name in chosen]

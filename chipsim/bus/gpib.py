@@ -1,0 +1,112 @@
+r"""GPIB (IEEE 488.1): byte-wide, with a three-wire handshake. A line is traced as 1 when asserted.
+
+Message    UNL, a talk and a listen address, under ATN; then data, with EOI on the last byte
+Write      register (1 byte), word index (3), the words
+Read       register + 0x80, word index (3), word count (3); then a second message brings the words
+Chips      are one instrument: a write to its register 0x00 selects the chip for later messages
+
+Timing     DIO   =X==============X=
+           DAV   ______/-----\_____    after gpib.settling_time, for half of gpib.handshake_time
+           NRFD  ________/-------\_
+           NDAC  ----------\___/---
+
+Not modelled: polls, slow listeners, cable length.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+import simpy
+
+from chipsim.bus.bus import Bus, Device, Edges, Process
+from chipsim.bus.registers import ANALYZER, GENERATOR, Register
+from chipsim.bus.word import Word
+from chipsim.spec.settings import Settings
+from chipsim.trace.signals import Signal
+
+_CONTROLLER, _RACK = 0, 1
+_ADDRESSES = {GENERATOR: 2, ANALYZER: 3}
+_LISTEN, _TALK, _UNLISTEN = 0x20, 0x40, 0x3F
+_ADDRESSING_BYTES = 3
+_WRITE = Word(reading="u1", register="u7", index="u24")
+_READ = Word(reading="u1", register="u7", index="u24", count="u24")
+_SELECT = Word(chip="u16")
+
+
+class Gpib(Bus):
+    STATE = (*Bus.STATE, "selected")
+    LINES = (
+        (Signal("gpib.dio", 8), 0),
+        (Signal("gpib.atn", 1), 0),
+        (Signal("gpib.eoi", 1), 0),
+        (Signal("gpib.dav", 1), 0),
+        (Signal("gpib.nrfd", 1), 0),
+        (Signal("gpib.ndac", 1), 1),
+    )
+
+    def __init__(
+        self, env: simpy.Environment, devices: Mapping[str, Device], settings: Settings
+    ) -> None:
+        super().__init__(env, devices, settings)
+        chips = [name for name in devices if name not in _ADDRESSES]
+        self._slots = {name: slot for slot, name in enumerate(chips)}
+        self.selected = 0
+
+    def configure(self, settings: Settings) -> None:
+        super().configure(settings)
+        self._settling_ns = settings.whole("gpib.settling_time")
+        self._byte_ns = self._settling_ns + settings.whole("gpib.handshake_time")
+
+    def write(self, device: str, register: Register, data: bytes, index: int = 0) -> Process[None]:
+        address = self._reach(device)
+        yield self._message(
+            _CONTROLLER, address, _WRITE.pack(register=register.number, index=index) + data
+        )
+        self._answering(device, address).write(register, index, data)
+
+    def read(
+        self, device: str, register: Register, count: int = 1, index: int = 0
+    ) -> Process[bytes]:
+        address = self._reach(device)
+        request = _READ.pack(reading=1, register=register.number, index=index, count=count)
+        yield self._message(_CONTROLLER, address, request)
+        data = self._answering(device, address).read(register, index, count)
+        yield self._message(address, _CONTROLLER, data)
+        return data
+
+    def _reach(self, device: str) -> int:
+        """Return a device's address, having queued the message that selects it if it is a chip."""
+        if device in _ADDRESSES:
+            return _ADDRESSES[device]
+        if self._slots[device] != self.selected:
+            self.selected = self._slots[device]
+            self._message(_CONTROLLER, _RACK, _WRITE.pack() + _SELECT.pack(chip=self.selected))
+        return _RACK
+
+    def _answering(self, device: str, address: int) -> Device:
+        return self._device(device, f"GPIB address {address}")
+
+    def _message(self, talker: int, listener: int, data: bytes) -> simpy.Event:
+        duration_ns = (_ADDRESSING_BYTES + len(data)) * self._byte_ns
+        return self._occupy(duration_ns, lambda: self._edges(talker, listener, data))
+
+    def _edges(self, talker: int, listener: int, data: bytes) -> Edges:
+        sent = np.frombuffer(
+            bytes([_UNLISTEN, _TALK + talker, _LISTEN + listener]) + data, np.uint8
+        )
+        starts_ns = np.arange(sent.size) * self._byte_ns
+        end_ns = sent.size * self._byte_ns
+        valid_ns = starts_ns + self._settling_ns
+        phase_ns = (self._byte_ns - self._settling_ns) // 6
+        return [
+            ("gpib.dio", starts_ns, sent),
+            ("gpib.dio", end_ns, 0),
+            ("gpib.atn", [0, _ADDRESSING_BYTES * self._byte_ns], [1, 0]),
+            ("gpib.eoi", [starts_ns[-1], end_ns], [1, 0]),
+            ("gpib.dav", valid_ns, 1),
+            ("gpib.nrfd", valid_ns + phase_ns, 1),
+            ("gpib.ndac", valid_ns + 2 * phase_ns, 0),
+            ("gpib.dav", valid_ns + 3 * phase_ns, 0),
+            ("gpib.ndac", valid_ns + 4 * phase_ns, 1),
+            ("gpib.nrfd", valid_ns + 5 * phase_ns, 0),
+        ]

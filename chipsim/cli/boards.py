@@ -1,0 +1,72 @@
+"""`chipsim boards`."""
+
+import json
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+import typer
+
+from chipsim.cli import options
+from chipsim.cli.options import option
+
+
+def _print_rows(rows: Sequence[Sequence[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print(
+            "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
+        )
+
+
+def boards(
+    name: Annotated[
+        str | None, typer.Argument(help="A board, or a TOML file. Default: all.")
+    ] = None,
+    task: Annotated[
+        str, option("--task", "TASK", "The task whose rule.* defaults are shown.")
+    ] = "xor",
+    rule: options.Rule = None,
+    layers: options.Layers = None,
+    connect: options.Connect = None,
+    settings: options.Set = None,
+    as_json: options.Json = False,
+) -> None:
+    """List every setting of a board, with its value, unit and origin."""
+    from chipsim.spec.board import BUILT_IN, load_board
+    from chipsim.spec.catalogue import SETTINGS
+    from chipsim.spec.lesson import plan_lesson
+    from chipsim.spec.settings import Settings
+    from chipsim.spec.task import load_task
+
+    for board in map(load_board, [name] if name else BUILT_IN):
+        lesson = plan_lesson(load_task(task), board, rule, layers, connect)
+        resolved = lesson.with_defaults(Settings.of(board, options.assignments(settings)))
+        rows: list[dict[str, Any]] = [
+            {
+                "board": board.name,
+                "setting": key,
+                "value": SETTINGS[key].show(entry.value),
+                "unit": SETTINGS[key].unit,
+                "origin": entry.origin,
+                "source": entry.source,
+                "meaning": SETTINGS[key].meaning,
+            }
+            for key, entry in resolved.entries().items()
+        ]
+        if as_json:
+            print(*map(json.dumps, rows), sep="\n")
+            continue
+        print(f"{board.name}: {board.description}")
+        print(f"rule.* defaults are for {lesson.task.name} under {lesson.rule}\n")
+        table = [
+            (
+                r["setting"],
+                r["value"],
+                r["unit"] or "-",
+                r["origin"],
+                f"{r['meaning']} ({r['source']})".removesuffix(" ()"),
+            )
+            for r in rows
+        ]
+        _print_rows([("setting", "value", "unit", "origin", "meaning (source)"), *table])
+        print()

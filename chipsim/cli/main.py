@@ -1,0 +1,45 @@
+"""The `chipsim` command, and its exit status."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+import chipsim
+from chipsim.cli import boards, train
+from chipsim.errors import ChipsimError, RunError
+
+BAD_INPUT, RUN_FAILED = 2, 3
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(train.train)
+app.command()(boards.boards)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"chipsim {chipsim.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _chipsim(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Emulate analog learning machines, cycle by cycle."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="chipsim")
+    except ChipsimError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(RUN_FAILED if isinstance(error, RunError) else BAD_INPUT)

@@ -1,0 +1,52 @@
+"""The options that several commands share."""
+
+from typing import Annotated, Any
+
+import typer
+
+from chipsim.errors import SpecError
+
+
+def option(name: str, metavar: str, text: str) -> Any:
+    return typer.Option(name, metavar=metavar, help=text)
+
+
+Task = Annotated[str, typer.Argument(help="xor, parity:N, replication:N, or a CSV file.")]
+Board = Annotated[str | None, option("--board", "NAME", "learning-chip, software, or a TOML file.")]
+Rule = Annotated[
+    str | None, option("--rule", "NAME", "mean-field (the default), boltzmann or noise-gain.")
+]
+Layers = Annotated[
+    str | None, option("--layers", "21-10-5", "Layer sizes; the bias takes one more neuron.")
+]
+Connect = Annotated[str | None, option("--connect", "KIND", "layered, direct, full or recurrent.")]
+Target = Annotated[
+    list[str] | None,
+    option("--target", "COLUMN", "A CSV file's targets; by default its last column."),
+]
+Test = Annotated[
+    str | None, option("--test", "FILE", "Scored after training, scaled as the training file.")
+]
+Patterns = Annotated[str | None, option("--patterns", "N", "Train for exactly N presentations.")]
+Duration = Annotated[str | None, option("--duration", "TIME", "Train for this much hardware time.")]
+Seed = Annotated[int, option("--seed", "N", "The run's randomness.")]
+Die = Annotated[int, option("--die", "N", "The manufactured part.")]
+Runs = Annotated[int, option("--runs", "N", "Runs, with seeds counting up.")]
+Set = Annotated[
+    list[str] | None,
+    option("--set", "KEY=VALUE", "Change a setting; `chipsim boards NAME` lists them."),
+]
+Without = Annotated[
+    list[str] | None, option("--without", "A,B", "Switch off impairments: mismatch, or all.")
+]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
+
+
+def assignments(written: list[str] | None) -> dict[str, str]:
+    settings = {}
+    for text in written or []:
+        name, equals, value = text.partition("=")
+        if not equals:
+            raise SpecError(f"--set is {text!r}; write KEY=VALUE, such as anneal.duration=10us")
+        settings[name.strip()] = value
+    return settings

@@ -1,0 +1,63 @@
+"""A training run's result, in words."""
+
+import statistics
+from collections.abc import Sequence
+
+from chipsim import units
+from chipsim.sim.result import Result
+
+_STEP_NAMES = {
+    "1": "1 release outputs",
+    "2": "2 present inputs",
+    "3": "3 anneal",
+    "4": "4 student latch",
+    "5": "5 read states",
+    "6": "6 clamp outputs",
+    "7": "7 teacher latch",
+    "8": "8 adjust weights",
+}
+
+
+def _time(seconds: float) -> str:
+    return units.show(seconds, "s")
+
+
+def of_run(result: Result) -> str:
+    verdict = "converged" if result.converged else "not converged"
+    rows = [
+        ("patterns", f"{result.patterns:,}, stopped by {result.stopped_by}"),
+        ("correct", f"{result.percent_correct:.1f}%, {verdict} (criterion: {result.criterion})"),
+    ]
+    if result.test_percent_correct is not None:
+        rows.append(("test correct", f"{result.test_percent_correct:.1f}%"))
+    rows.append(("Hamming error", f"{result.hamming_error:.3g} wrong bits a pattern"))
+    rows.append(("weights at limit", f"{result.weights_at_limit:,} of {result.synapses:,}"))
+    if result.hardware_seconds and result.hardware_seconds_by_step:
+        rows.append(("hardware time", _time(result.hardware_seconds)))
+        for step, seconds in result.hardware_seconds_by_step.items():
+            share = seconds / result.hardware_seconds
+            rows.append((f"  {_STEP_NAMES.get(step, step)}", f"{_time(seconds):<9} {share:6.1%}"))
+    rows.append(("wall time", _time(result.wall_seconds)))
+    if trace := result.trace:
+        rows.append(
+            (
+                "trace",
+                f"{trace['path']}: patterns {trace['patterns'][0]}:{trace['patterns'][1]}, "
+                f"{_time(trace['start_seconds'])} to {_time(trace['end_seconds'])}, "
+                f"{trace['signals']:,} signals, {trace['changes']:,} changes",
+            )
+        )
+    rows += [("warning", warning) for warning in result.warnings]
+    heading = (
+        f"{result.task} on {result.board}: {result.rule}, layers {'-'.join(map(str, result.layers))}, "
+        f"{result.connect}, seed {result.seed}, die {result.die}"
+    )
+    return "\n".join([heading, *(f"  {label:<20}{text}" for label, text in rows)])
+
+
+def of_runs(scores: Sequence[tuple[bool, float, float | None]]) -> str:
+    converged, correct, test_correct = zip(*scores, strict=True)
+    text = f"{sum(converged)} of {len(scores)} runs converged; mean {statistics.mean(correct):.1f}% correct"
+    if test_correct[0] is not None:
+        text += f", {statistics.mean(test_correct):.1f}% on the test file"
+    return text

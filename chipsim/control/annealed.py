@@ -1,0 +1,43 @@
+"""Boltzmann and mean-field learning. The machine does the learning; the rule keeps it fed."""
+
+import numpy as np
+
+from chipsim import units
+from chipsim.bus.bus import Process
+from chipsim.control import program
+from chipsim.control.anneals import Anneals
+from chipsim.control.rule import Rule
+from chipsim.kernels.compiler import Array
+
+
+class AnnealedRule(Rule[Anneals]):
+    STATE = (*Rule.STATE, "_burst_end")
+    _burst_end = 0  # a burst runs from the last answer that was collected to here
+
+    def present(self, count: int, deadline_ns: int, next_check: int) -> Process[None]:
+        if self.patterns == self._burst_end:
+            yield from self.finish()
+            length = self.driver.burst_length
+            self._burst_end = min((self.patterns // length + 1) * length, next_check)
+        first = self.answers.seen
+        self.patterns += yield from self.driver.play_burst(
+            self.driver.program,
+            self.rows(first, self._burst_end - first),
+            self.patterns - first,
+            min(count, self._burst_end - self.patterns),
+            deadline_ns,
+        )
+
+    def finish(self) -> Process[None]:
+        first, self._burst_end = self.answers.seen, self.patterns
+        if self.patterns > first:
+            outputs = yield from self.driver.collect(self.patterns - first)
+            self.answers.add(outputs, self.driver.targets(self.rows(first, len(outputs))))
+
+    def recall(self, rows: Array) -> Process[Array]:
+        steps, outputs = program.recall(self.lesson.rule), []
+        for first in range(0, rows.size, self.driver.burst_length):
+            burst = rows[first : first + self.driver.burst_length]
+            yield from self.driver.play_burst(steps, burst, 0, burst.size, units.NEVER_NS)
+            outputs.append((yield from self.driver.collect(burst.size)))
+        return np.concatenate(outputs)

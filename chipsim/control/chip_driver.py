@@ -1,0 +1,231 @@
+"""The driver of the learning chips. It reaches them only through the bus."""
+
+import numpy as np
+
+from chipsim import units
+from chipsim.bus import registers
+from chipsim.bus.bus import Bus, Process
+from chipsim.bus.registers import ANALYZER, GENERATOR, PROGRAM
+from chipsim.control import chip_synapses, whole_weights
+from chipsim.control.anneals import Anneals
+from chipsim.control.microcode import Microcode, assemble
+from chipsim.control.program import Program
+from chipsim.kernels.compiler import Array
+from chipsim.spec.layout import TILE_NEURONS, Layout, chip_name
+from chipsim.spec.lesson import Lesson
+from chipsim.spec.network import Network
+from chipsim.spec.settings import Settings
+
+_NO_ROW = -1
+
+
+class ChipDriver(Anneals):
+    STEPS = tuple("12345678")
+    # Its notes of what the hardware holds: they decide what is sent, and so the hardware time.
+    STATE = (
+        *Anneals.STATE,
+        "_in_lesson",
+        "_task_sent",
+        "_row_sent",
+        "_program_sent",
+        "_program_bytes",
+    )
+
+    def __init__(self, bus: Bus, settings: Settings, layout: Layout) -> None:
+        super().__init__(bus.env, settings, layout.neurons)
+        self.bus, self.layout = bus, layout
+        self.burst_length = settings.whole("generator.burst")
+        self._clamp_scale = registers.generator_full_scale(settings.whole("generator.bits"))
+        self._reading_scale = registers.analyzer_full_scale(settings.whole("analyzer.bits"))
+        self._in_lesson = False  # the nodes are held between steps, and the clamps are the lesson's
+        self._task_sent = False
+        self._row_sent = _NO_ROW  # of a table too long for the generator
+        self._program_sent = np.zeros(registers.PROGRAM_WORDS * PROGRAM.word.size, np.uint8)
+        self._program_bytes = 0
+
+    def configure(self, settings: Settings) -> None:
+        super().configure(settings)
+        self._microcode: dict[Program, Microcode] = {}
+        self._addresses: dict[Program, tuple[int, int]] = {}
+
+    def attach(self, lesson: Lesson) -> None:
+        super().attach(lesson)
+        self._task_sent, self._row_sent = False, _NO_ROW
+
+    def place(self, network: Network) -> Array:
+        return self.layout.place(network)
+
+    def checked_time(self, written: object, name: str) -> int:
+        return units.on_tick(
+            super().checked_time(written, name), self.settings.whole("chip.tick"), name
+        )
+
+    # Weights
+
+    def initial_weights(self, uniform: Array, rounding: Array) -> Array:
+        return whole_weights.initial(self.settings, uniform, rounding)
+
+    def count_at_limit(self, weights: Array) -> int:
+        return int(np.count_nonzero(np.abs(weights) == self.settings.max_weight))
+
+    def load_network(self, weights: Array) -> Process[None]:
+        self._in_lesson = False
+        yield from self._enter_lesson()
+        places = np.ix_(self.placement, self.placement)
+        placed = np.zeros((self.neurons, self.neurons), np.int16)
+        conducts = np.zeros(placed.shape, np.bool_)
+        placed[places] = np.where(weights != 0, weights, weights.T)
+        conducts[places] = self.lesson.network.links
+        yield from chip_synapses.write(self.bus, self.layout, placed, conducts)
+        yield from self.bus.write(GENERATOR, registers.COUNTERS, registers.COUNTERS.word.pack())
+        yield from self._send_program(self.program)
+
+    def _write_weights(self, weights: Array, links: Array) -> Process[None]:
+        shared, conducts = whole_weights.as_synapses(self.settings, weights, links)
+        return chip_synapses.write(self.bus, self.layout, shared, conducts)
+
+    def read_weights(self) -> Process[Array]:
+        return chip_synapses.read(self.bus, self.layout)
+
+    # Neurons
+
+    def _set_clamps(self, neurons: Array, levels: Array | None) -> Process[None]:
+        yield from self.leave_lesson()
+        order = np.argsort(neurons)
+        clamped = np.full(neurons.size, levels is not None)
+        yield from self._write_clamps(
+            neurons[order], clamped, 0 * order if levels is None else levels[order]
+        )
+
+    def _write_clamps(self, neurons: Array, clamped: Array, levels: Array) -> Process[None]:
+        """Send one message for each run of neighbours on a chip."""
+        breaks = np.flatnonzero((np.diff(neurons) > 1) | (neurons[1:] % TILE_NEURONS == 0)) + 1
+        for run in np.split(np.arange(neurons.size), breaks) if neurons.size else ():
+            chip, lane = divmod(int(neurons[run[0]]), TILE_NEURONS)
+            words = registers.CLAMPS.word.pack_many(
+                clamped=clamped[run], code=self._codes(levels[run])
+            )
+            yield from self.bus.write(chip_name(chip, chip), registers.CLAMPS, words, lane)
+
+    def _codes(self, levels: Array) -> Array:
+        return np.asarray(np.rint(levels * self._clamp_scale))
+
+    def read_states(self) -> Process[Array]:
+        return self._read_levels(registers.STATES, self.neurons)
+
+    def collect(self, count: int) -> Process[Array]:
+        levels = yield from self._read_levels(
+            registers.CAPTURES, count * self.lesson.network.layers[-1]
+        )
+        return levels.reshape(count, -1)
+
+    def _read_levels(self, register: registers.Register, count: int) -> Process[Array]:
+        data = yield from self.bus.read(ANALYZER, register, count)
+        return (register.word.unpack_many(data)["code"] + 0.5) / self._reading_scale
+
+    # The data generator
+
+    def _enter_lesson(self) -> Process[None]:
+        network = self.lesson.network
+        if not self._in_lesson:
+            self._in_lesson = True
+            yield from self._start(0, 0, passes=0)
+            is_bias = np.arange(self.neurons) == self.placement[network.bias]
+            yield from self._write_clamps(np.arange(self.neurons), is_bias, is_bias)
+        if not self._task_sent:
+            self._task_sent = True
+            shape = registers.FORMAT.word.pack(
+                by_largest=self.lesson.task.labels is not None,
+                inputs=len(network.inputs),
+                outputs=len(network.outputs),
+            )
+            channels = self.placement[[*network.inputs, *network.outputs]]
+            yield from self.bus.write(GENERATOR, registers.FORMAT, shape)
+            yield from self.bus.write(
+                GENERATOR, registers.CHANNELS, registers.CHANNELS.word.pack_many(neuron=channels)
+            )
+            if self._table_fits:
+                yield from self._send_patterns(np.arange(len(self.lesson.task.inputs)))
+
+    def leave_lesson(self) -> Process[None]:
+        if self._in_lesson:
+            self._in_lesson = False
+            yield from self._play_once(self.program[0:1])
+
+    @property
+    def _table_fits(self) -> bool:
+        return len(self.lesson.task.inputs) <= self.burst_length
+
+    def _send_patterns(self, rows: Array) -> Process[None]:
+        task, real = self.lesson.task, self.settings.real
+        # Digital inputs go to the rails. Analog ones must stay where the synapses are linear.
+        linear = min(real("synapse.linear_range") / real("neuron.supply"), 1)
+        inputs = self.inputs(task, rows) * np.where(task.digital, 1, linear)
+        codes = self._codes(np.hstack([inputs, task.targets[rows]]))
+        self._row_sent = _NO_ROW
+        return self.bus.write(
+            GENERATOR, registers.PATTERNS, registers.PATTERNS.word.pack_many(code=codes)
+        )
+
+    def _assembled(self, program: Program) -> Microcode:
+        if program not in self._microcode:
+            self._microcode[program] = assemble(program, self.settings)
+        return self._microcode[program]
+
+    def _send_program(self, program: Program) -> Process[tuple[int, int]]:
+        """Return where the generator holds a program, sending it unless it is part of one there."""
+        if program not in self._addresses:
+            words, size = self._assembled(program).words, PROGRAM.word.size
+            held = self._program_sent[: self._program_bytes].tobytes()
+            at = next((at for at in range(0, len(held), size) if held.startswith(words, at)), None)
+            if at is None:
+                at = len(held) if len(held) + len(words) <= self._program_sent.size else 0
+                if at == 0:
+                    self._addresses.clear()
+                self._program_bytes = at + len(words)
+                self._program_sent[at : self._program_bytes] = np.frombuffer(words, np.uint8)
+                yield from self.bus.write(GENERATOR, PROGRAM, words, at // size)
+            self._addresses[program] = at // size, (at + len(words)) // size
+        return self._addresses[program]
+
+    def _start(
+        self, first: int, end: int, passes: int, row: int = 0, listed: bool = False
+    ) -> Process[None]:
+        play = registers.PLAY.word.pack(
+            first=first, end=end, listed=listed, hold=self._in_lesson, passes=passes, row=row
+        )
+        return self.bus.write(GENERATOR, registers.PLAY, play)
+
+    def _play_once(self, program: Program, row: int | None = None) -> Process[None]:
+        if row is not None:
+            yield from self._enter_lesson()
+            if not self._table_fits:
+                if row != self._row_sent:
+                    yield from self._send_patterns(np.array([row]))
+                self._row_sent, row = row, 0
+        first, end = yield from self._send_program(program)
+        yield from self._start(first, end, passes=1, row=row or 0)
+        yield from self._await(self._assembled(program), 1)
+
+    def play_burst(
+        self, program: Program, rows: Array, done: int, count: int, deadline_ns: int
+    ) -> Process[int]:
+        if not done:
+            yield from self._enter_lesson()
+            if not self._table_fits:
+                yield from self._send_patterns(rows)
+            playlist = registers.PLAYLIST.word.pack_many(
+                row=rows if self._table_fits else np.arange(rows.size)
+            )
+            yield from self.bus.write(GENERATOR, registers.PLAYLIST, playlist)
+            first, end = yield from self._send_program(program)
+            yield from self._start(first, end, passes=rows.size, listed=True)
+        microcode = self._assembled(program)
+        until_deadline = -((int(self.env.now) - deadline_ns) // microcode.duration_ns)
+        count = min(count, max(until_deadline, 1))
+        yield from self._await(microcode, count)
+        return count
+
+    def _await(self, microcode: Microcode, passes: int) -> Process[None]:
+        yield self.env.timeout(microcode.duration_ns * passes)
+        self.ledger.charge_all(microcode.ns_by_step, passes)

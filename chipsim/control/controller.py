@@ -1,0 +1,87 @@
+"""The controller: the SimPy process that trains a machine, and decides when it has learned."""
+
+import numpy as np
+
+from chipsim.bus.bus import Process
+from chipsim.control.annealed import AnnealedRule
+from chipsim.control.anneals import Anneals
+from chipsim.control.driver import Driver
+from chipsim.control.tally import Score, Tally
+from chipsim.kernels import keyed
+from chipsim.kernels.compiler import Array
+from chipsim.state import Stateful
+
+FEWEST_SCORED = 400  # presentations
+MOST_SCORED = 65_536  # a longer table is sampled
+_NO_CHECK = 2**62
+
+
+class Controller(Stateful):
+    STATE = ("rule", "_checked_at", "converged")
+
+    def __init__(self, driver: Driver, seed: int) -> None:
+        assert isinstance(driver, Anneals)
+        self.driver, self.seed = driver, seed
+        self.lesson = driver.lesson
+        self.rule = AnnealedRule(driver, seed)
+        self._checked_at = 0
+        self.converged = False
+
+    def set_up(self) -> Process[None]:
+        """Load the network: with the weights that the user wrote, or else with random ones."""
+        self.driver.ledger.reopen()
+        return self.driver.ledger.as_one("setup", self._set_up())
+
+    def _set_up(self) -> Process[None]:
+        if self.driver.has_weights:
+            weights = yield from self.driver.network_weights()
+        else:
+            weights = self._random_weights()
+        self.driver.has_weights = False
+        yield from self.rule.start(weights)
+
+    def _random_weights(self) -> Array:
+        network, numbers = self.lesson.network, self.driver.placement
+        targets, sources = np.nonzero(np.tril(network.links) if network.two_way else network.links)
+        pairs = keyed.pair_positions(numbers[targets], numbers[sources])
+        draws = (keyed.draws(keyed.key(use, self.seed), pairs) for use in ("weights", "rounding"))
+        values = self.driver.initial_weights(*draws)
+        weights = np.zeros(network.links.shape, values.dtype)
+        weights[targets, sources] = values
+        return weights + weights.T if network.two_way else weights
+
+    def train(self, until: int, deadline_ns: int, to_convergence: bool) -> Process[None]:
+        """Present patterns until there are `until` in all, the deadline passes, or it converges."""
+        rule, env = self.rule, self.driver.env
+        period = self.driver.settings.whole("rule.check_period")
+        self.converged = False
+        while rule.patterns < until and env.now < deadline_ns:
+            next_check = _NO_CHECK
+            if to_convergence:
+                if rule.patterns % period == 0 and rule.patterns > self._checked_at:
+                    yield from self._check()
+                    if self.converged:
+                        return
+                next_check = (rule.patterns // period + 1) * period
+            yield from rule.present(min(until, next_check) - rule.patterns, deadline_ns, next_check)
+
+    def _check(self) -> Process[None]:
+        """Training's own answers are free, but can be good by luck: confirm with learning off."""
+        self._checked_at = self.rule.patterns
+        yield from self.rule.finish()
+        promising = self.rule.is_learned(self.rule.answers.recent())
+        self.rule.answers.restart()
+        if promising:
+            score = yield from self.driver.ledger.as_one("check", self.score())
+            self.converged = self.rule.is_learned(score)
+
+    def score(self) -> Process[Score]:
+        """Score the driver's task over whole passes through it, or a sample if it is huge."""
+        task = self.driver.lesson.task
+        size = len(task.inputs)
+        count = min(-(-FEWEST_SCORED // size) * size, MOST_SCORED)
+        # Shuffled, so that a sorted file cannot lean on what the last pattern left in the network.
+        rows = keyed.shuffled_rows(keyed.key("scoring", self.seed), size, 0, count)
+        tally = Tally(task.labels is not None)
+        tally.add((yield from self.rule.recall(rows)), self.driver.targets(rows))
+        return tally.recent()

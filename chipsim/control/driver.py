@@ -1,0 +1,179 @@
+"""What every machine's driver offers the controller. Each method is a SimPy process: `yield from` it."""
+
+import numbers
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from typing import ClassVar
+
+import numpy as np
+import numpy.typing as npt
+import simpy
+
+from chipsim import units
+from chipsim.bus.bus import Process
+from chipsim.control.ledger import Ledger
+from chipsim.errors import SpecError
+from chipsim.kernels.compiler import Array
+from chipsim.spec.lesson import Lesson
+from chipsim.spec.network import Network
+from chipsim.spec.settings import Settings
+from chipsim.spec.task import Task
+from chipsim.state import Stateful
+
+
+class Driver(Stateful, ABC):
+    STATE: ClassVar[tuple[str, ...]] = ("ledger", "has_weights")
+    STEPS: ClassVar[Sequence[str]] = ()  # the accounts of its hardware time
+
+    def __init__(self, env: simpy.Environment, settings: Settings, neurons: int) -> None:
+        self.env = env
+        self.neurons = neurons
+        self.ledger = Ledger(env, self.STEPS)
+        self.has_weights = False  # the user wrote some, so training starts from them
+        self._lesson: Lesson | None = None
+        self.configure(settings)
+
+    def configure(self, settings: Settings) -> None:
+        self.settings = settings
+
+    @property
+    def lesson(self) -> Lesson:
+        if self._lesson is None:
+            raise SpecError("this step needs a task; call rig.load(task) first")
+        return self._lesson
+
+    def attach(self, lesson: Lesson) -> None:
+        """Tell the driver what it will be asked to present. Nothing is sent yet."""
+        self.placement = self.place(lesson.network)
+        self._lesson = lesson
+
+    def place(self, network: Network) -> Array:
+        """Return the machine's number for each of the network's neurons."""
+        return np.arange(network.size)
+
+    # For the rules: weights by the network's own numbers, and data in the machine's range.
+
+    @abstractmethod
+    def initial_weights(self, uniform: Array, rounding: Array) -> Array:
+        """Return weights within +-rule.initial_weight, from two numbers in 0..1 for each."""
+
+    @abstractmethod
+    def load_network(self, weights: Array) -> Process[None]:
+        """Connect the lesson's network with these weights, and nothing else."""
+
+    def network_weights(self) -> Process[Array]:
+        weights = yield from self.read_weights()
+        return weights[np.ix_(self.placement, self.placement)] * self.lesson.network.links
+
+    @abstractmethod
+    def count_at_limit(self, weights: Array) -> int:
+        """Return how many entries of a weight matrix can grow no further."""
+
+    def inputs(self, task: Task, rows: Array | slice) -> Array:
+        """Return inputs as shares of their range, saturating beyond it."""
+        return np.clip(self._unlimited(task, rows), -1, 1)
+
+    def count_saturated(self, task: Task) -> int:
+        return int(np.count_nonzero(np.abs(self._unlimited(task, slice(None))) > 1))
+
+    def _unlimited(self, task: Task, rows: Array | slice) -> Array:
+        if task.digital.all():
+            return np.asarray(task.inputs[rows])
+        spans = np.where(task.digital, 1, self.settings.real("rule.input_span")).astype(np.float32)
+        return np.asarray(task.inputs[rows] / spans)
+
+    def targets(self, rows: Array) -> Array:
+        """Return the lesson's targets in the units of the machine's outputs."""
+        return np.asarray(self.lesson.task.targets[rows], np.float64)
+
+    # For people: the machine's own neuron numbers.
+
+    def write_weights(
+        self, matrix: npt.ArrayLike, connected: npt.ArrayLike | None = None
+    ) -> Process[None]:
+        """Write `matrix[i][j]`, from neuron j to neuron i. A smaller matrix fills the corner.
+
+        Every pair in it is connected and can learn, unless `connected` says otherwise.
+        """
+        try:
+            weights = np.array(matrix, np.float64)
+        except (TypeError, ValueError):
+            raise SpecError(
+                "the weights are not a matrix of numbers; give rows of one length"
+            ) from None
+        if weights.ndim != 2 or weights.shape[0] != weights.shape[1]:
+            raise SpecError(f"the weights have shape {weights.shape}; give a square matrix")
+        self._checked_neuron(max(len(weights) - 1, 0))
+        links = (
+            np.ones(weights.shape, np.bool_)
+            if connected is None
+            else np.asarray(connected, np.bool_)
+        )
+        if links.shape != weights.shape:
+            raise SpecError(
+                f"connected has shape {links.shape}; give it the weights', {weights.shape}"
+            )
+        refuse_weights(~np.isfinite(weights), weights, "which is no number; give a finite one")
+        refuse_weights(~links & (weights != 0), weights, "but is not connected; make it 0")
+        yield from self._write_weights(weights, links)
+        self.has_weights = True
+
+    @abstractmethod
+    def _write_weights(self, weights: Array, links: Array) -> Process[None]: ...
+
+    @abstractmethod
+    def read_weights(self) -> Process[Array]: ...
+
+    def clamp(self, levels: Mapping[int, float]) -> Process[None]:
+        """Force neurons to states from -1 to +1."""
+        for neuron, level in levels.items():
+            if not (isinstance(level, numbers.Real) and -1 <= float(level) <= 1):
+                raise SpecError(
+                    f"the clamp on neuron {neuron} is {level!r}; give a state from -1 to +1"
+                )
+        neurons = np.array([self._checked_neuron(neuron) for neuron in levels], np.int64)
+        yield from self._set_clamps(neurons, np.array(list(levels.values()), np.float64))
+
+    def release(self, neurons: Iterable[int] | None = None) -> Process[None]:
+        """Unclamp these neurons, or all."""
+        chosen = range(self.neurons) if neurons is None else map(self._checked_neuron, neurons)
+        yield from self._set_clamps(np.array(sorted(set(chosen)), np.int64), None)
+
+    @abstractmethod
+    def _set_clamps(self, neurons: Array, levels: Array | None) -> Process[None]: ...
+
+    def leave_lesson(self) -> Process[None]:
+        """Let the network run freely again after training, with its outputs released."""
+        yield from ()
+
+    @abstractmethod
+    def read_states(self) -> Process[Array]:
+        """Return every neuron's state, from -1 to +1."""
+
+    def wait(self, duration: str) -> Process[None]:
+        duration_ns = self.checked_time(duration, "the wait")
+        yield self.env.timeout(duration_ns)
+        self.ledger.charge("idle", duration_ns)
+
+    def checked_time(self, written: object, name: str) -> int:
+        time_ns = units.time_ns(written, name)
+        if not self.STEPS:
+            raise SpecError(
+                f"{name} is {written}, but software has no hardware time; use another board"
+            )
+        return time_ns
+
+    def _checked_neuron(self, neuron: int) -> int:
+        if not isinstance(neuron, numbers.Integral) or not 0 <= int(neuron) < self.neurons:
+            raise SpecError(
+                f"there is no neuron {neuron!r}: {self.settings.board.name} has {self.neurons} "
+                f"neurons; use 0 to {self.neurons - 1}"
+            )
+        return int(neuron)
+
+
+def refuse_weights(faulty: Array, weights: Array, problem: str) -> None:
+    """Refuse the first weight that is marked as faulty."""
+    if faulty.any():
+        i, j = np.argwhere(faulty)[0]
+        raise SpecError(f"weight[{i}, {j}] is {weights[i, j]:g}, {problem}")

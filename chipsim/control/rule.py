@@ -1,0 +1,57 @@
+"""What the controller needs of a learning rule."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar, Generic, TypeVar
+
+from chipsim.bus.bus import Process
+from chipsim.control.driver import Driver
+from chipsim.control.tally import Score, Tally
+from chipsim.kernels import keyed
+from chipsim.kernels.compiler import Array
+from chipsim.state import Stateful
+
+Protocol = TypeVar("Protocol", bound=Driver)
+_NARROWEST_CURVE_BIN = 16  # patterns
+
+
+class Rule(Stateful, ABC, Generic[Protocol]):
+    """A rule keeps what it must remember in STATE, never in a generator's locals."""
+
+    STATE: ClassVar[tuple[str, ...]] = ("patterns", "answers")
+
+    def __init__(self, driver: Protocol, seed: int) -> None:
+        self.driver, self.seed = driver, seed
+        self.lesson = driver.lesson
+        self.patterns = 0  # presented so far
+        self.answers = Tally(self.lesson.task.labels is not None, _NARROWEST_CURVE_BIN)
+        self._order = keyed.key("order", seed)
+
+    def rows(self, first: int, count: int) -> Array:
+        """Return the task's rows for these presentations: shuffled anew each epoch."""
+        return keyed.shuffled_rows(self._order, len(self.lesson.task.inputs), first, count)
+
+    def start(self, weights: Array) -> Process[None]:
+        return self.driver.load_network(weights)
+
+    @abstractmethod
+    def present(self, count: int, deadline_ns: int, next_check: int) -> Process[None]:
+        """Learn from 1 to `count` more patterns, and add their answers to `answers`.
+
+        Stop at the first pattern boundary past the deadline. `count` and the deadline only pause
+        the run, and must not shape it; `next_check` is the pattern count that it may plan up to.
+        """
+
+    def finish(self) -> Process[None]:
+        """Bring `answers` up to date, before the machine is used for something else."""
+        yield from ()
+
+    @abstractmethod
+    def recall(self, rows: Array) -> Process[Array]:
+        """Return the outputs for these rows of the driver's task, with learning off."""
+
+    def is_learned(self, score: Score) -> bool:
+        return score.percent_correct == 100
+
+    @property
+    def criterion(self) -> str:
+        return "100% correct"

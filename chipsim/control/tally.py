@@ -1,0 +1,55 @@
+"""Scores, and the learning curve that training adds its own answers to."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from chipsim.kernels import scoring
+from chipsim.kernels.compiler import Array
+from chipsim.state import Stateful
+
+MOST_CURVE_POINTS = 1000
+
+
+class Score(NamedTuple):
+    percent_correct: float
+    hamming_error: float  # wrong bits a pattern
+    mean_square_error: float
+    presentations: int
+
+    @classmethod
+    def of(cls, tally: Array) -> "Score":
+        count, correct, wrong_bits, square_error = tally.tolist()
+        return cls(100 * correct / count, wrong_bits / count, square_error / count, int(count))
+
+
+class Tally(Stateful):
+    """Answers, added up since `restart` and in bins that widen as the run grows."""
+
+    STATE = ("_recent", "_bins", "_width", "seen")
+
+    def __init__(self, by_largest: bool, width: int = 1) -> None:
+        self._by_largest, self._width = by_largest, width
+        self._recent = np.zeros(4)
+        self._bins = np.zeros((MOST_CURVE_POINTS, 4))
+        self.seen = 0
+
+    def add(self, outputs: Array, targets: Array) -> None:
+        self._width = scoring.add_up(
+            outputs, targets, self._by_largest, self._recent, self._bins, self._width, self.seen
+        )
+        self.seen += len(outputs)
+
+    def recent(self) -> Score:
+        return Score.of(self._recent)
+
+    def restart(self) -> None:
+        self._recent[:] = 0
+
+    def curve(self) -> list[dict[str, float]]:
+        points, patterns = [], 0
+        for tally in self._bins[self._bins[:, scoring.PATTERNS] > 0]:
+            point = Score.of(tally)._asdict()
+            patterns += point.pop("presentations")
+            points.append({"patterns": patterns, **point})
+        return points

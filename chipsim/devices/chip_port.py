@@ -1,0 +1,87 @@
+"""The registers of one learning chip or synapse chip.
+
+SYNAPSES   a word for each two-way synapse: sign, magnitude, and a cut for each direction.
+           Minus zero disconnects it, and it then does not learn; learning steps through plus zero.
+CLAMPS     a word for each neuron of a learning chip: whether it is clamped, and to what level.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from chipsim.bus import registers
+from chipsim.bus.registers import Register
+from chipsim.devices.chip_array import ChipArray
+from chipsim.kernels import sequencer
+from chipsim.kernels.compiler import Array
+from chipsim.kernels.lanes import WIDTH
+
+
+def _flags(masks: Array) -> Array:
+    return np.unpackbits(masks.astype("<u4").view(np.uint8), bitorder="little").reshape(-1, WIDTH)
+
+
+def _set_flags(masks: Array, rows: Array | int, lanes: Array, values: Array) -> None:
+    flags = _flags(masks)
+    flags[rows, lanes] = values
+    masks[:] = np.packbits(flags, bitorder="little").view("<u4")
+
+
+class ChipPort:
+    def __init__(
+        self, array: ChipArray, row: int, column: int, before_access: Callable[[], None]
+    ) -> None:
+        self._array, self._row, self._column = array, row, column
+        self._before_access = before_access
+        self._into_row = array.block_of[row, column]
+        self._into_column = array.block_of[column, row]
+
+    def _synapses_at(self, index: int, count: int) -> tuple[Array, Array]:
+        rows, columns = registers.synapse_order(self._row == self._column)
+        return rows[index : index + count], columns[index : index + count]
+
+    def write(self, register: Register, index: int, data: bytes) -> None:
+        self._before_access()
+        fields = register.word.unpack_many(data)
+        if register is registers.SYNAPSES:
+            self._write_synapses(index, fields)
+        else:
+            self._write_clamps(index, fields)
+
+    def _write_synapses(self, index: int, fields: dict[str, Array]) -> None:
+        rows, columns = self._synapses_at(index, fields["negative"].size)
+        magnitude = fields["magnitude"] & self._array.core["max_weight"]  # it has no more bits
+        weights = np.where(fields["negative"], -magnitude, magnitude)
+        connected = (magnitude > 0) | (fields["negative"] == 0)
+        for block, sources, targets, cut in (
+            (self._into_row, columns, rows, fields["cut_into_row"]),
+            (self._into_column, rows, columns, fields["cut_into_column"]),
+        ):
+            synapses = self._array.synapses[block]
+            synapses["weight"][sources, targets] = weights
+            _set_flags(synapses["connected"], sources, targets, connected)
+            _set_flags(synapses["conducts"], sources, targets, cut == 0)
+            self._array.convert(block)
+
+    def _write_clamps(self, index: int, fields: dict[str, Array]) -> None:
+        array = self._array
+        tile = array.tiles[self._row : self._row + 1]
+        lanes = index + np.arange(fields["code"].size)
+        _set_flags(tile["clamped"], 0, lanes, fields["clamped"])
+        tile["clamp_level"][0, lanes] = fields["code"] / array.core["generator_full_scale"]
+        sequencer.apply_clamps(array.cores, array.tiles, array.history)
+
+    def read(self, register: Register, index: int, count: int) -> bytes:
+        """Read SYNAPSES; the clamps cannot be read back."""
+        self._before_access()
+        rows, columns = self._synapses_at(index, count)
+        into_row, into_column = (
+            self._array.synapses[b] for b in (self._into_row, self._into_column)
+        )
+        weights = into_row["weight"][columns, rows]
+        return register.word.pack_many(
+            cut_into_row=1 - _flags(into_row["conducts"])[columns, rows],
+            cut_into_column=1 - _flags(into_column["conducts"])[rows, columns],
+            negative=(weights < 0) | (_flags(into_row["connected"])[columns, rows] == 0),
+            magnitude=np.abs(weights),
+        )

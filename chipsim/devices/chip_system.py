@@ -1,0 +1,157 @@
+"""Chips, data generator and data analyzer together, and how they catch up with the present."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import simpy
+
+from chipsim.bus.bus import Device
+from chipsim.bus.registers import ANALYZER, GENERATOR
+from chipsim.devices.analyzer import DataAnalyzer
+from chipsim.devices.chip_array import ChipArray
+from chipsim.devices.chip_port import ChipPort
+from chipsim.devices.chip_signals import ChipSignals
+from chipsim.devices.generator import DataGenerator
+from chipsim.devices.hardware import Hardware
+from chipsim.kernels import chip_probes, sequencer
+from chipsim.kernels.compiler import Array
+from chipsim.spec.layout import Layout, chip_name
+from chipsim.spec.settings import Settings
+from chipsim.trace.recorder import Recorder
+from chipsim.trace.signals import Signal
+
+_BLOCK_TICKS_A_CALL = 1_000_000  # some tens of milliseconds, so that Ctrl-C is heard
+_CHANGES_A_CALL = 32_768
+_TICKS_BETWEEN_LOOKS = 64  # at whether an idle array has come back to an earlier state
+
+
+class ChipSystem(Hardware):
+    STATE = ("array", "generator", "analyzer", "time_ns")
+
+    def __init__(
+        self, env: simpy.Environment, settings: Settings, layout: Layout, seed: int, die: int
+    ) -> None:
+        self._env = env
+        self._tick_ns = settings.whole("chip.tick")
+        self.time_ns = 0
+        self.array = array = ChipArray(settings, layout, seed, die)
+        self.generator = generator = DataGenerator(array, settings, self.catch_up)
+        self.analyzer = DataAnalyzer(array, settings, self.catch_up)
+        self.devices: dict[str, Device] = {
+            **{chip_name(*chip): ChipPort(array, *chip, self.catch_up) for chip in layout.chips},
+            GENERATOR: generator,
+            ANALYZER: self.analyzer,
+        }
+        self._machine = (
+            array.cores,
+            array.tiles,
+            array.blocks,
+            array.synapses,
+            array.history,
+            generator.program,
+            generator.channels,
+            generator.memory,
+            generator.playlist,
+            self.analyzer.captures,
+        )
+        self._signals = ChipSignals(array, str(settings.value("bus.kind")))
+        self._recorder: Recorder | None = None
+        self._changes_seen = 0
+        self._most_ticks = max(1, _BLOCK_TICKS_A_CALL // array.blocks.size)
+        sequencer.advance(*self._machine, 1)  # the neurons' outputs at power-on
+
+    def configure(self, settings: Settings) -> None:
+        self.catch_up()
+        self.array.configure(settings)
+
+    def cut_burst(self) -> None:
+        self.catch_up()
+        self.array.core["remaining"] = 0
+
+    def catch_up(self) -> None:
+        core = self.array.core
+        while (ticks := (int(self._env.now) - self.time_ns) // self._tick_ns) > 0:
+            if core["remaining"]:
+                self._advance(min(ticks, self._most_ticks))
+            elif core["hold"]:
+                self._record_present()
+                self.time_ns += ticks * self._tick_ns
+            else:
+                self._run_free(ticks)
+
+    def _run_free(self, ticks: int) -> None:
+        """Run idle ticks. Once the state repeats, at rest or oscillating, skip whole periods.
+
+        This is Brent's cycle search. Skipping is exact, so it cannot change a result.
+        """
+        array = self.array
+        end_ns = self.time_ns + ticks * self._tick_ns
+        stride = _TICKS_BETWEEN_LOOKS * array.history.shape[1]
+        earlier, earlier_ns, patience_ns = None, self.time_ns, 0
+        while self.time_ns < end_ns:
+            self._advance(min(stride, (end_ns - self.time_ns) // self._tick_ns))
+            state = (
+                array.cores.tobytes(),
+                array.tiles.tobytes(),
+                array.history.tobytes(),
+                self._changes_seen,
+            )
+            period_ns = self.time_ns - earlier_ns
+            if state == earlier:
+                self.time_ns = end_ns - (end_ns - self.time_ns) % period_ns
+            elif period_ns > patience_ns:
+                earlier, earlier_ns, patience_ns = state, self.time_ns, period_ns * 3 // 2
+
+    def _advance(self, ticks: int) -> None:
+        if self._recorder is None:
+            self.time_ns += self._tick_ns * sequencer.advance(*self._machine, ticks)
+            return
+        done, filled = chip_probes.advance_watched(
+            *self._machine, ticks, self._probes, self._values, self._weight_count, self._changes
+        )
+        offsets, ids, values = self._changes[:filled].T
+        self._recorder.add(self.time_ns + self._tick_ns * offsets.astype(np.int64), ids, values)
+        self._changes_seen += filled
+        self.time_ns += self._tick_ns * done
+        self._recorder.flush(self.time_ns)
+
+    def _read(self, probes: Array) -> Array:
+        array, values = self.array, np.empty(probes.size)
+        chip_probes.read_probes(
+            array.cores,
+            array.tiles,
+            array.blocks,
+            array.synapses,
+            self.generator.program,
+            probes,
+            values,
+        )
+        return values
+
+    def _record_present(self) -> None:
+        if self._recorder is not None:
+            self._probes["last"] = values = self._read(self._probes)
+            self._recorder.add(np.full(values.size, self.time_ns), self._probes["signal"], values)
+
+    def watch(self, recorder: Recorder | None) -> None:
+        self._record_present()
+        self._recorder = recorder
+        if recorder is not None:
+            self._probes = self._signals.table(recorder.ids)
+            self._values = np.empty(self._probes.size)
+            self._weight_count = int(np.sum(self._probes["kind"] == chip_probes.WEIGHT))
+            self._changes = np.empty((_CHANGES_A_CALL + self._probes.size, 3))
+
+    def probe(self, name: str) -> float | None:
+        self.catch_up()
+        values = self._read(self._signals.table({name: 0}))
+        return float(values[0]) if values.size else None
+
+    def scopes(self) -> Iterable[str]:
+        return self._signals.scopes
+
+    def signals(self, scope: str) -> Sequence[Signal]:
+        return self._signals.signals(scope)
+
+    def default_signals(self, placement: Array, links: Array) -> list[str]:
+        return self._signals.of_network(placement, links)

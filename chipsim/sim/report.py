@@ -1,0 +1,59 @@
+"""Measuring a trained machine. It is done on a copy, so that the machine itself is undisturbed."""
+
+from typing import Any
+
+import numpy as np
+
+from chipsim import units
+from chipsim.control.controller import MOST_SCORED
+from chipsim.sim.machine import Machine
+from chipsim.spec.task import Task
+
+
+def measure(machine: Machine, test: Task | None) -> dict[str, Any]:
+    """Return the fields of a Result that describe the machine and what it has learned."""
+    twin = machine.copy()
+    twin.interrupt()
+    assert twin.controller
+    rule, lesson, driver = twin.controller.rule, twin.controller.lesson, twin.driver
+    network, ledger = lesson.network, machine.driver.ledger
+    score = twin.score(lesson.task)
+    weights = twin.run(driver.network_weights())
+    tasks = [lesson.task, *([test] if test else [])]
+    saturated = [driver.count_saturated(task) for task in tasks]
+    warnings = list(dict.fromkeys(note for task in tasks for note in task.notes))
+    for task, count in zip(tasks, saturated, strict=True):
+        if count:
+            warnings.append(
+                f"{count:,} of {task.inputs.size:,} input values in {task.name} are beyond the "
+                "input range, and saturate"
+            )
+        if len(task.inputs) > MOST_SCORED:
+            warnings.append(f"{task.name} is scored on a sample of {MOST_SCORED:,} rows")
+    directions = 2 if network.two_way else 1
+    return {
+        "task": lesson.task.name,
+        "board": machine.settings.board.name,
+        "rule": lesson.rule,
+        "layers": list(network.layers),
+        "connect": network.connect,
+        "seed": machine.description.seed,
+        "die": machine.description.die,
+        "patterns": rule.patterns,
+        "converged": rule.is_learned(score),
+        "criterion": rule.criterion,
+        "percent_correct": score.percent_correct,
+        "test_percent_correct": twin.score(test).percent_correct if test else None,
+        "hamming_error": score.hamming_error,
+        "mean_square_error": score.mean_square_error,
+        "hardware_seconds": units.seconds(ledger.total_ns) if machine.hardware else None,
+        "hardware_seconds_by_step": ledger.seconds() if machine.hardware else None,
+        "synapses": int(np.count_nonzero(network.links)) // directions,
+        "weights_at_limit": driver.count_at_limit(weights) // directions,
+        "saturated_inputs": sum(saturated),
+        "labels": list(lesson.task.labels) if lesson.task.labels else None,
+        "warnings": warnings,
+        "weights": weights.tolist(),
+        "placement": driver.placement.tolist(),
+        "curve": rule.answers.curve(),
+    }

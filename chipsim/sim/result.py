@@ -1,0 +1,48 @@
+"""What a training run reports."""
+
+from dataclasses import dataclass, field, fields
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from chipsim.sim.rig import Rig
+
+
+@dataclass
+class Result:
+    """The keys of `chipsim train --json` as attributes, and the live machine. See docs/training.md."""
+
+    task: str
+    board: str
+    rule: str
+    layers: list[int]
+    connect: str
+    seed: int
+    die: int
+    patterns: int
+    stopped_by: str
+    converged: bool
+    criterion: str
+    percent_correct: float
+    test_percent_correct: float | None
+    hamming_error: float
+    mean_square_error: float
+    hardware_seconds: float | None
+    hardware_seconds_by_step: dict[str, float] | None
+    wall_seconds: float
+    synapses: int
+    weights_at_limit: int
+    saturated_inputs: int
+    labels: list[str] | None
+    warnings: list[str]
+    retention: list[dict[str, Any]]
+    trace: dict[str, Any] | None
+    weights: list[list[float]] = field(repr=False)
+    placement: list[int] = field(repr=False)
+    curve: list[dict[str, float]] = field(repr=False)
+    rig: "Rig" = field(repr=False, compare=False)
+
+    def as_dict(self) -> dict[str, Any]:
+        return {key.name: getattr(self, key.name) for key in fields(self) if key.name != "rig"}
+
+    def __getitem__(self, key: str) -> Any:
+        return self.as_dict()[key]

@@ -1,0 +1,114 @@
+"""Choosing a machine's signals, and recording them for a while."""
+
+import fnmatch
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from chipsim.devices.hardware import Hardware
+from chipsim.errors import SpecError, unknown
+from chipsim.sim.machine import Machine
+from chipsim.trace.recorder import Recorder, TraceSummary
+from chipsim.trace.signals import Signal, matching, split_globs
+
+DEFAULT_PATTERNS = 8
+FOREVER = 2**62
+
+
+def _hardware(machine: Machine) -> Hardware:
+    if machine.hardware is None:
+        raise SpecError("software has no signals and no hardware time to trace; use another board")
+    return machine.hardware
+
+
+def _in_scopes(machine: Machine, scopes: Sequence[str]) -> dict[str, Signal]:
+    lines = [signal for signal, _ in machine.bus.LINES] if machine.bus else []
+    signals = [signal for scope in scopes for signal in _hardware(machine).signals(scope)]
+    signals += [line for line in lines if line.name.partition(".")[0] in scopes]
+    return {signal.name: signal for signal in signals}
+
+
+def find_signals(machine: Machine, globs: str | Sequence[str]) -> list[Signal]:
+    # Only scopes that can match are listed: a large cascade has millions of signals.
+    heads = [glob.partition(".")[0] for glob in split_globs(globs)]
+    every_scope = list(_hardware(machine).scopes())
+    scopes = [
+        s
+        for s in every_scope
+        if any(fnmatch.fnmatch(s, h.partition("*")[0] + "*" * ("*" in h)) for h in heads)
+    ]
+    signals = _in_scopes(machine, scopes)
+    return [signals[name] for name in matching(signals, globs, every_scope)]
+
+
+def probe(machine: Machine, name: str) -> float:
+    hardware = _hardware(machine)
+    idle = {line.name: value for line, value in machine.bus.LINES} if machine.bus else {}
+    value = idle[name] if name in idle else hardware.probe(name)
+    if value is None:
+        scopes = [name.partition(".")[0], *list(hardware.scopes())[:3]]
+        raise unknown("signal", name, [*_in_scopes(machine, scopes), *idle])
+    return value
+
+
+def _default_signals(machine: Machine) -> list[Signal]:
+    if machine.controller is None:
+        return find_signals(machine, "*")
+    links = machine.controller.lesson.network.links
+    names = _hardware(machine).default_signals(machine.driver.placement, links)
+    names += [signal.name for signal, _ in machine.bus.LINES] if machine.bus else []
+    signals = _in_scopes(machine, list(dict.fromkeys(name.partition(".")[0] for name in names)))
+    return [signals[name] for name in names]
+
+
+def pattern_window(written: str | Sequence[int | None] | None, first: int) -> range:
+    """Return the patterns in `A:B`, or by default the eight from `first`."""
+    if written is None:
+        return range(first, first + DEFAULT_PATTERNS)
+    text = (
+        written
+        if isinstance(written, str)
+        else ":".join("" if n is None else str(n) for n in written)
+    )
+    found = re.fullmatch(r"\s*(\d{0,18})\s*:\s*(\d{0,18})\s*", text, re.ASCII)
+    window = range(int(found[1] or 0), int(found[2] or FOREVER)) if found else None
+    if not window:
+        raise SpecError(
+            f"the traced patterns are {written!r}; write A:B with A below B, such as 100:108"
+        )
+    return window
+
+
+class Trace:
+    """A waveform file, open from its creation and recording between `start` and `stop`."""
+
+    def __init__(
+        self, machine: Machine, path: str | os.PathLike[str], globs: str | Sequence[str] | None
+    ) -> None:
+        self._machine = machine
+        self._hardware = _hardware(machine)
+        signals = find_signals(machine, globs) if globs else _default_signals(machine)
+        self._recorder = Recorder(Path(path), signals)
+        self.started = False
+        self.summary: TraceSummary | None = None
+
+    def _watch(self, recorder: Recorder | None) -> None:
+        self._hardware.watch(recorder)
+        if self._machine.bus:
+            self._machine.bus.watch(recorder)
+
+    def start(self) -> None:
+        if not self.started:
+            self.started = True
+            self._hardware.catch_up()
+            self._watch(self._recorder)
+
+    def stop(self) -> TraceSummary:
+        """End the file where the hardware has got to, which after Ctrl-C is before the present."""
+        if self.summary is None:
+            if not self.started:  # a window that was never reached shows how things ended
+                self._watch(self._recorder)
+            self._watch(None)
+            self.summary = self._recorder.close(self._hardware.time_ns)
+        return self.summary

@@ -1,0 +1,164 @@
+"""Board files: every physical number, with where it came from."""
+
+import functools
+import os
+import tomllib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pydantic
+
+from chipsim.errors import SpecError, unknown
+from chipsim.spec.catalogue import MACHINES, SETTINGS
+from chipsim.spec.setting import Setting, Value
+
+FORMAT = 1
+MAX_EXTENDS_DEPTH = 16
+MAX_FILE_BYTES = 1_000_000
+BUILT_IN = {path.stem: path for path in sorted(Path(__file__).parents[1].glob("boards/*.toml"))}
+
+
+class Entry(NamedTuple):
+    value: Value
+    origin: str  # published, fitted, assumed, or given for this run
+    source: str = ""
+
+
+@dataclass(frozen=True)
+class Board:
+    name: str
+    machine: str
+    description: str
+    entries: Mapping[str, Entry]
+
+
+class _Written(pydantic.BaseModel, extra="forbid", strict=True):
+    value: str | int | float
+    published: str | None = None
+    fitted: str | None = None
+    assumed: str | None = None
+
+
+class _Header(pydantic.BaseModel, extra="allow", strict=True):
+    format: int = FORMAT
+    description: str = ""
+    machine: str | None = None
+    extends: str | None = None
+
+
+def find_setting(name: str, machine: str, board_name: str) -> Setting:
+    setting = SETTINGS.get(str(name).strip().lower())
+    if setting is None:
+        raise unknown("setting", name, SETTINGS)
+    if machine not in setting.machines:
+        raise SpecError(
+            f"{setting.name} has no effect on {board_name}; leave it out, "
+            f"or see `chipsim boards {board_name}` for the settings there"
+        )
+    return setting
+
+
+def _leaves(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in table.items():
+        name = prefix + key.lower()
+        if isinstance(value, dict) and "." not in name:
+            yield from _leaves(value, f"{name}.")
+        else:
+            yield name, value
+
+
+def _entry(setting: Setting, written: Any) -> Entry:
+    if not isinstance(written, dict):
+        return Entry(setting.parse(written), "assumed", "no reason given")
+    try:
+        origins = _Written.model_validate({k.lower(): v for k, v in written.items()})
+        ((origin, source),) = origins.model_dump(exclude={"value"}, exclude_none=True).items()
+    except ValueError:
+        raise SpecError(
+            f'{setting.name} is {written}; write {{ value = ..., assumed = "the reason" }}, '
+            "with one of published, fitted and assumed"
+        ) from None
+    return Entry(setting.parse(origins.value), origin, source)
+
+
+def read_entries(table: Mapping[str, Any], machine: str, board_name: str) -> dict[str, Entry]:
+    """Return the settings in the sections of a TOML table."""
+    entries = {}
+    for name, written in _leaves(table):
+        if name in entries:
+            raise SpecError(f"{name} is set twice; remove one")
+        entries[name] = _entry(find_setting(name, machine, board_name), written)
+    return entries
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(MAX_FILE_BYTES + 1)
+        if len(text) > MAX_FILE_BYTES:
+            raise SpecError(f"{path} is larger than the limit of {MAX_FILE_BYTES:,} characters")
+        return {key.lower(): value for key, value in tomllib.loads(text).items()}
+    except OSError as error:
+        raise SpecError(f"cannot read {path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise SpecError(f"{path} is not UTF-8 text, as TOML must be; save it as UTF-8") from None
+    except (ValueError, RecursionError) as error:
+        raise SpecError(
+            f'{path} is not valid TOML: {error}. Quantities need quotes: "10us"'
+        ) from None
+
+
+def _read(name: str, path: Path, depth: int) -> Board:
+    table = read_toml(path)
+    try:
+        header = _Header.model_validate(table)
+        if header.format != FORMAT:
+            raise SpecError(
+                f"format is {header.format}, but this chipsim reads {FORMAT}; upgrade it"
+            )
+        if header.extends is not None:
+            base = _find(header.extends, path.parent, depth + 1)
+        else:
+            base = Board(name, header.machine or "", "", {})
+        if base.machine not in MACHINES or header.machine not in (None, base.machine):
+            raise SpecError(f'say which board it builds on, such as extends = "{MACHINES[0]}"')
+        entries = {**base.entries, **read_entries(header.model_extra or {}, base.machine, name)}
+    except pydantic.ValidationError as error:
+        first = error.errors()[0]
+        raise SpecError(
+            f"{path}: {first['loc'][0]} is {first['input']!r}: {first['msg']}"
+        ) from None
+    except SpecError as error:
+        raise (error if depth else SpecError(f"{path}: {error}")) from None
+    missing = [
+        key
+        for key, setting in SETTINGS.items()
+        if base.machine in setting.machines and key not in entries and not key.startswith("rule.")
+    ]
+    if missing:
+        raise SpecError(f'{path} lacks {missing[0]}; add it, or extends = "{base.machine}"')
+    return Board(name, base.machine, header.description or base.description, entries)
+
+
+@functools.cache
+def _built_in(name: str) -> Board:
+    return _read(name, BUILT_IN[name], 0)
+
+
+def _find(name: str, folder: Path, depth: int) -> Board:
+    if name.strip().lower() in BUILT_IN:
+        return _built_in(name.strip().lower())
+    if depth > MAX_EXTENDS_DEPTH:
+        raise SpecError(
+            f"extends goes more than {MAX_EXTENDS_DEPTH} deep at {name}; is it a circle?"
+        )
+    if not name.lower().endswith(".toml"):
+        raise unknown("board", name, [*BUILT_IN, "a .toml file"])
+    return _read(name, folder / name, depth)
+
+
+def load_board(board: str | os.PathLike[str] | Board) -> Board:
+    """Return a built-in board by name, or read a TOML file."""
+    return board if isinstance(board, Board) else _find(str(board), Path(), 0)

@@ -1,0 +1,28 @@
+"""Default layers, connections and rule settings, from defaults.toml."""
+
+import functools
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from chipsim.spec.board import Entry, read_entries, read_toml
+from chipsim.spec.rules import FAMILIES
+
+
+class Defaults(NamedTuple):
+    hidden: int | None  # neurons; None for `hidden_per_input` for each input
+    hidden_per_input: int
+    connect: str
+    entries: Mapping[str, Entry]
+
+
+@functools.cache
+def defaults_for(task_kind: str, rule: str, machine: str) -> Defaults:
+    case = {"task": task_kind, "rule": rule, "family": FAMILIES[rule], "machine": machine}
+    shape: dict[str, Any] = {"hidden": None, "hidden_per_input": 1, "connect": "layered"}
+    entries: dict[str, Entry] = {}
+    for row in read_toml(Path(__file__).with_name("defaults.toml"))["default"]:
+        if all(case[key] in values for key, values in row["when"].items()):
+            shape.update(row.get("network", {}))
+            entries.update(read_entries({"rule": row.get("rule", {})}, machine, machine))
+    return Defaults(entries=entries, **shape)

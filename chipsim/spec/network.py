@@ -1,0 +1,85 @@
+"""Networks: how many neurons, and which are linked. The order is inputs, hidden, outputs, bias."""
+
+import functools
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import numpy.typing as npt
+
+from chipsim.errors import SpecError, unknown
+
+MAX_NEURONS = 4096
+CONNECTIONS = ("layered", "direct", "full", "recurrent")
+
+
+def parse_layers(layers: str | Sequence[int]) -> tuple[int, ...]:
+    """Return the sizes in `21-10-5` or in a sequence of numbers."""
+    text = (
+        "-".join(map(str, layers))
+        if isinstance(layers, Sequence | np.ndarray) and not isinstance(layers, str)
+        else str(layers)
+    )
+    if not re.fullmatch(r"\s*\d{1,18}(\s*[-,]\s*\d{1,18})+\s*", text, re.ASCII):
+        raise SpecError(f"layers is {layers!r}; write two or more sizes, like 21-10-5")
+    sizes = tuple(map(int, re.split("[-,]", text)))
+    if 0 in sizes:
+        raise SpecError(f"layers is {text}, but each layer needs at least 1 neuron")
+    if sum(sizes) >= MAX_NEURONS:
+        raise SpecError(
+            f"layers {text} needs {sum(sizes) + 1:,} neurons with the bias, but the limit is "
+            f"{MAX_NEURONS:,}; use smaller layers"
+        )
+    return sizes
+
+
+@dataclass(frozen=True)
+class Network:
+    layers: tuple[int, ...]
+    connect: str
+    two_way: bool  # a link carries both directions with one weight, as annealed rules need
+
+    def __post_init__(self) -> None:
+        if self.connect not in CONNECTIONS:
+            raise unknown("connection", self.connect, CONNECTIONS)
+
+    def __str__(self) -> str:
+        return "-".join(map(str, self.layers))
+
+    @property
+    def size(self) -> int:
+        return sum(self.layers) + 1
+
+    @property
+    def bias(self) -> int:
+        return self.size - 1
+
+    @property
+    def inputs(self) -> range:
+        return range(self.layers[0])
+
+    @property
+    def outputs(self) -> range:
+        return range(self.bias - self.layers[-1], self.bias)
+
+    @property
+    def is_deep(self) -> bool:
+        return len(self.layers) > 3
+
+    @functools.cached_property
+    def links(self) -> npt.NDArray[np.bool_]:
+        """`links[i, j]` says whether neuron j feeds neuron i."""
+        layer = np.repeat(np.arange(len(self.layers), dtype=np.int16), self.layers)
+        target, source = layer[:, None], layer[None, :]
+        links = np.zeros((self.size, self.size), np.bool_)
+        links[:-1, -1] = layer > 0
+        links[:-1, :-1] = target == source + 1
+        if self.connect == "direct":
+            links[:-1, :-1] |= (target == layer[-1]) & (source == 0)
+        elif self.connect == "recurrent":
+            links[:-1, :-1] |= (target > 0) & (source > 0)
+        elif self.connect == "full":
+            links[:] = True
+        np.fill_diagonal(links, False)
+        return links | links.T if self.two_way else links

@@ -1,0 +1,63 @@
+"""What one setting is: its unit, its limits, and what it has an effect on."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from chipsim import units
+from chipsim.errors import SpecError
+
+Value: TypeAlias = int | float | str | None  # a time is whole nanoseconds; None is "off"
+
+
+@dataclass(frozen=True)
+class Setting:
+    name: str
+    meaning: str
+    kind: Literal["time", "real", "whole", "choice"]
+    machines: tuple[str, ...]
+    unit: str = ""
+    low: float = 0  # limits are in `unit`, and inclusive
+    high: float = math.inf
+    choices: tuple[str, ...] = ()
+    may_be_off: bool = False
+    on_tick: bool = False
+    fixed: bool = False  # part of how the machine is built, so it cannot change after power-on
+    rules: tuple[str, ...] = ()  # the rules that use it; empty for all
+    impairment: str = ""  # what switches it to zero
+    only_with: tuple[str, str] | None = None  # another setting, and the value that it must have
+
+    def parse(self, written: object) -> Value:
+        """Return the value that the user wrote, or refuse it. Nothing is clipped or rounded."""
+        word = str(written).strip().lower()
+        if self.may_be_off and word == "off":
+            return None
+        if self.kind == "choice":
+            if word not in self.choices:
+                raise SpecError(
+                    f"{self.name} is {written!r}; choose from {', '.join(self.choices)}"
+                )
+            return word
+        number = units.exact(written, self.unit, self.name)
+        if not self.low <= float(number) <= self.high or math.isinf(number):
+            raise SpecError(f"{self.name} is {written}, but must be {self._limits()}")
+        if self.kind == "time":
+            return units.time_ns(written, self.name)
+        if self.kind == "real":
+            return float(number)
+        if number != number.to_integral_value():
+            raise SpecError(f"{self.name} is {written}, but must be a whole number")
+        return int(number)
+
+    def show(self, value: Value) -> str:
+        """Write a value so that `parse` reads it back exactly."""
+        if value is None or isinstance(value, str):
+            return value or "off"
+        if self.kind == "time":
+            return units.show_ns(int(value), digits=19)
+        return units.show(value, self.unit, digits=15)
+
+    def _limits(self) -> str:
+        low, high = (units.show(min(x, 1e99), self.unit, digits=12) for x in (self.low, self.high))
+        limits = f"at least {low}" if math.isinf(self.high) else f"from {low} to {high}"
+        return limits + (", or off" if self.may_be_off else "")

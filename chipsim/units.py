@@ -1,0 +1,102 @@
+"""Quantities as engineers write them: `10nF`, `10 nF`, `1e-8F`, `10 µs`, `13V/us`, `5%`.
+
+Hardware time is a whole number of nanoseconds everywhere else; it is converted here alone.
+"""
+
+import math
+import numbers
+import re
+from decimal import Decimal
+
+from chipsim.errors import SpecError
+
+NS_PER_SECOND = 10**9
+NEVER_NS = 2**62  # later than any run, with room to add a duration in 64 bits
+LONGEST_NS = 36_525 * 86_400 * NS_PER_SECOND  # a century
+
+_PREFIXES = {"f": -15, "p": -12, "n": -9, "u": -6, "m": -3, "": 0, "k": 3}
+_LONG_TIMES = {"min": 60, "h": 3_600, "d": 86_400}
+_NAMES = {"s": "a time", "A": "a current", "V": "a voltage", "F": "a capacitance", "": "a number"}
+_EXAMPLES = {"s": "us", "A": "uA", "F": "nF", "V/s": "V/us", "A/s": "uA/us"}
+_QUANTITY = re.compile(r"([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d{1,3})?)\s*([^\d.,].*)?", re.I | re.A)
+
+
+def seconds(time_ns: int) -> float:
+    return time_ns / NS_PER_SECOND
+
+
+def _factor(written: str, unit: str) -> Decimal | None:
+    """Return what one `written` is in `unit`, or None for another dimension."""
+    if "/" in unit:
+        parts = [
+            _factor(w.strip(), u) for w, u in zip(written.split("/"), unit.split("/"), strict=False)
+        ]
+        if written.count("/") == 1 and parts[0] and parts[1]:
+            return parts[0] / parts[1]
+        return None
+    if not unit:
+        return {"": Decimal(1), "%": Decimal("0.01")}.get(written)
+    if unit == "s" and written.lower() in _LONG_TIMES:
+        return Decimal(_LONG_TIMES[written.lower()])
+    if not written.lower().endswith(unit.lower()):
+        return None
+    prefix = written[: -len(unit)]
+    # A capital M is mega to one engineer and milli to SPICE, so it is not guessed at.
+    power = None if prefix == "M" else _PREFIXES.get(prefix.lower())
+    return None if power is None else Decimal(10) ** power
+
+
+def exact(value: object, unit: str, name: str) -> Decimal:
+    """Return `value` in `unit`, without rounding. `name` is what an error calls it."""
+    wanted = _NAMES.get(unit, f"a rate in {unit}")
+    example = _EXAMPLES.get(unit, unit)
+    text = str(value).strip() if isinstance(value, str | numbers.Real) else ""
+    found = _QUANTITY.fullmatch(text.replace("\u00b5", "u").replace("\u03bc", "u"))
+    if not found:
+        raise SpecError(f"{name} is {value!r}, which is not {wanted}; write it like 2.5{example}")
+    number, written = Decimal(found[1]), (found[2] or "").strip()
+    if not written and unit and number:
+        raise SpecError(f"{name} is {text}, which has no unit; write it like {text}{example}")
+    factor = _factor(written, unit) if written else Decimal(1)
+    if factor is None:
+        raise SpecError(f"{name} is {text}, but must be {wanted}; write it like {number}{example}")
+    return number * factor
+
+
+def time_ns(value: object, name: str) -> int:
+    """Return a time such as `10us` or `2h` in nanoseconds."""
+    nanoseconds = exact(value, "s", name) * NS_PER_SECOND
+    if not 0 <= nanoseconds <= LONGEST_NS:
+        raise SpecError(f"{name} is {value}, but a time must be from 0 to {show_ns(LONGEST_NS)}")
+    if nanoseconds != nanoseconds.to_integral_value():
+        raise SpecError(f"{name} is {value}, but time is counted in whole nanoseconds; round it")
+    return int(nanoseconds)
+
+
+def on_tick(duration_ns: int, tick_ns: int, name: str) -> int:
+    """Return the time, refusing one that falls between ticks."""
+    if duration_ns % tick_ns:
+        below_ns = duration_ns - duration_ns % tick_ns
+        choices = " or ".join(show_ns(t, 18) for t in (below_ns, below_ns + tick_ns) if t)
+        raise SpecError(
+            f"{name} is {show_ns(duration_ns, 18)}, which falls between ticks of "
+            f"{show_ns(tick_ns)}; use {choices}, or change chip.tick"
+        )
+    return duration_ns
+
+
+def show(value: float | Decimal, unit: str, digits: int = 4) -> str:
+    """Write a quantity so that `exact` reads it back."""
+    if not unit or not value or "/" in unit:
+        return f"{float(value):.{digits}g}{unit}"
+    rounded = Decimal(f"{Decimal(str(value)):.{digits}g}")
+    power = min(max(3 * math.floor(rounded.adjusted() / 3), -15), 0)
+    prefix = next(p for p, p_power in _PREFIXES.items() if p_power == power)
+    return f"{rounded.scaleb(-power).normalize():f}{prefix}{unit}"
+
+
+def show_ns(duration_ns: int, digits: int = 4) -> str:
+    for name, length_s in reversed(_LONG_TIMES.items()):
+        if duration_ns and duration_ns % (length_s * NS_PER_SECOND) == 0:
+            return f"{duration_ns // (length_s * NS_PER_SECOND)}{name}"
+    return show(Decimal(duration_ns) / NS_PER_SECOND, "s", digits)
