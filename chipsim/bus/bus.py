@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Mapping
-from typing import Any, Protocol, TypeAlias, TypeVar
+from typing import Any, ClassVar, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 import simpy
@@ -31,7 +31,7 @@ class Device(Protocol):
 class Bus(Stateful, ABC):
     """A message is one event. The edges on the lines are worked out only for a trace."""
 
-    STATE: tuple[str, ...] = ("free_ns",)  # type: ignore[misc]
+    STATE: ClassVar[tuple[str, ...]] = ("free_ns",)
     LINES: tuple[tuple[Signal, int], ...]  # each with its idle value
 
     def __init__(

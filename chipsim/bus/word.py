@@ -39,7 +39,7 @@ class Word:
 
     def pack_many(self, **columns: Any) -> bytes:
         """Return many words of whole-number fields, laid out as by `pack` but at numpy's speed."""
-        words = np.int32(0)
+        words: Array = np.zeros((), np.int32)
         for name, shift, length in self._places():
             words = (
                 words | (np.asarray(columns.get(name, 0), np.int32) & (1 << length) - 1) << shift

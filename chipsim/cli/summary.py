@@ -49,7 +49,8 @@ def of_run(result: Result) -> str:
         )
     rows += [("warning", warning) for warning in result.warnings]
     heading = (
-        f"{result.task} on {result.board}: {result.rule}, layers {'-'.join(map(str, result.layers))}, "
+        f"{result.task} on {result.board}: {result.rule}, "
+        f"layers {'-'.join(map(str, result.layers))}, "
         f"{result.connect}, seed {result.seed}, die {result.die}"
     )
     return "\n".join([heading, *(f"  {label:<20}{text}" for label, text in rows)])
@@ -57,7 +58,8 @@ def of_run(result: Result) -> str:
 
 def of_runs(scores: Sequence[tuple[bool, float, float | None]]) -> str:
     converged, correct, test_correct = zip(*scores, strict=True)
-    text = f"{sum(converged)} of {len(scores)} runs converged; mean {statistics.mean(correct):.1f}% correct"
+    text = f"{sum(converged)} of {len(scores)} runs converged; "
+    text += f"mean {statistics.mean(correct):.1f}% correct"
     if test_correct[0] is not None:
         text += f", {statistics.mean(test_correct):.1f}% on the test file"
     return text

@@ -1,4 +1,4 @@
-"""What every machine's driver offers the controller. Each method is a SimPy process: `yield from` it."""
+"""What every driver offers. A method that touches the machine is a process: `yield from` it."""
 
 import numbers
 from abc import ABC, abstractmethod
@@ -63,7 +63,9 @@ class Driver(Stateful, ABC):
 
     def network_weights(self) -> Process[Array]:
         weights = yield from self.read_weights()
-        return weights[np.ix_(self.placement, self.placement)] * self.lesson.network.links
+        return np.where(
+            self.lesson.network.links, weights[np.ix_(self.placement, self.placement)], 0
+        )
 
     @abstractmethod
     def count_at_limit(self, weights: Array) -> int:

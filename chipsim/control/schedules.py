@@ -17,7 +17,7 @@ class Ramp(NamedTuple):
 
 
 class Sweeps(NamedTuple):
-    count: int
+    sweeps: int
     gain: float
     temperature: float
 

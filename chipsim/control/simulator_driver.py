@@ -1,4 +1,4 @@
-"""The software board for annealed rules: the paper's simulator, with no bus and no hardware time."""
+"""The software board for annealed rules: the paper's simulator. No bus, no hardware time."""
 
 import numpy as np
 import simpy
@@ -114,7 +114,7 @@ class SimulatorDriver(Anneals):
                 if (step.operation, step.operand) == (CLAMP, OUTPUTS) and not schedule:
                     schedule = schedules.in_sweeps(self.lesson.rule, self.settings)[-1:]
                 rows += [
-                    (RAMP, step.number, 0, s.count, s.gain, 1, s.temperature, 1) for s in schedule
+                    (RAMP, step.number, 0, s.sweeps, s.gain, 1, s.temperature, 1) for s in schedule
                 ]
             self._instructions[program] = np.array(rows, INSTRUCTION)
         return self._instructions[program]

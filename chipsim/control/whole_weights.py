@@ -16,16 +16,18 @@ def initial(settings: Settings, uniform: Array, rounding: Array) -> Array:
     )
     if largest > full_scale:
         raise SpecError(f"rule.initial_weight is {largest:g}, but must be at most {full_scale}")
-    return np.floor((2 * uniform - 1) * largest / settings.weight_step + rounding).astype(np.int16)
+    steps = (2 * uniform - 1) * largest / settings.weight_step
+    return np.asarray(np.floor(steps + rounding), np.int16)
 
 
 def as_synapses(settings: Settings, weights: Array, links: Array) -> tuple[Array, Array]:
-    """Return each pair's one weight, and the directions that conduct: a zero beside a weight is cut."""
+    """Return each pair's one weight, and the directions that conduct: 0 beside a weight is cut."""
     largest = settings.max_weight
     refuse_weights(
         np.abs(weights) > largest,
         weights,
-        f"but the chip stores -{largest} to {largest}; rescale the weights or raise chip.weight_bits",
+        f"but the chip stores -{largest} to {largest}; "
+        "rescale the weights or raise chip.weight_bits",
     )
     refuse_weights(
         weights != np.rint(weights), weights, "but the chip stores whole numbers; round it"
@@ -35,7 +37,8 @@ def as_synapses(settings: Settings, weights: Array, links: Array) -> tuple[Array
     refuse_weights(
         (weights != weights.T) & (weights != 0) & (weights.T != 0),
         weights,
-        "and the other direction differs, but both share one weight; make them equal, or one 0 to cut it",
+        "and the other direction differs, but both share one weight; "
+        "make them equal, or one 0 to cut it",
     )
     shared = np.where(weights != 0, weights, weights.T).astype(np.int16)
     return shared, links & ~diagonal & (weights == shared)

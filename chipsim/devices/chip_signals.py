@@ -22,7 +22,7 @@ class Probe(NamedTuple):
     bits: int
     kind: int
     part: int = 0
-    index: int = 0
+    lane: int = 0
     scale: float = 1
     zero: float = 0
 
@@ -57,8 +57,8 @@ class ChipSignals:
             "gain": Probe(0, kinds.GAIN),
             "noise": Probe(0, kinds.NOISE, scale=reference_a),
             "volatility": Probe(0, kinds.VOLATILITY, tile),
-            "student_latch": Probe(1, kinds.STROBE, index=STUDENT),
-            "teacher_latch": Probe(1, kinds.STROBE, index=TEACHER),
+            "student_latch": Probe(1, kinds.STROBE, lane=STUDENT),
+            "teacher_latch": Probe(1, kinds.STROBE, lane=TEACHER),
             **{f"neuron{n}": Probe(0, kinds.STATE, tile, n, middle_v, middle_v) for n in lanes},
             **{f"node{n}": Probe(0, kinds.NODE, tile, n, reference_a) for n in lanes},
             **{f"clamp{n}": Probe(1, kinds.CLAMPED, tile, n) for n in lanes},

@@ -1,4 +1,4 @@
-"""The data generator: it holds patterns and a program, and plays them on the chips without its host.
+"""The data generator: it plays a stored program and patterns on the chips, without its host.
 
 FORMAT     how many input and output columns a pattern has, and how an answer is judged
 CHANNELS   the neuron that each column clamps
@@ -17,6 +17,7 @@ import numpy as np
 from chipsim.bus import registers
 from chipsim.bus.registers import Register
 from chipsim.devices.chip_array import ChipArray
+from chipsim.kernels.compiler import Array
 from chipsim.kernels.instructions import INSTRUCTION
 from chipsim.spec.settings import Settings
 from chipsim.state import Stateful
@@ -35,7 +36,7 @@ class DataGenerator(Stateful):
         self.channels = np.zeros(array.layout.neurons, np.int64)
         self.memory = np.zeros(burst * array.layout.neurons, np.int8)
         self.playlist = np.zeros(burst, np.int64)
-        self._memories = {
+        self._memories: dict[Register, Array] = {
             registers.CHANNELS: self.channels,
             registers.PATTERNS: self.memory,
             registers.PLAYLIST: self.playlist,

@@ -233,4 +233,4 @@ def aligned_zeros(count: int, dtype: Any) -> Array:
     size = count * np.dtype(dtype).itemsize
     memory = np.zeros(size + 64, np.uint8)
     start = -memory.ctypes.data % 64
-    return memory[start : start + size].view(dtype)
+    return np.frombuffer(memory.data, dtype, count, start)

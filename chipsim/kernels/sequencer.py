@@ -16,7 +16,7 @@ from chipsim.kernels.scoring import is_correct
 @inner
 def _reading(core: Record, state: float) -> int:
     """Return the analyzer's code: code + 1/2 is in proportion to the state, and keeps its sign."""
-    return math.ceil(state * core.analyzer_full_scale) - 1
+    return math.ceil(state * float(core.analyzer_full_scale)) - 1
 
 
 @kernel

@@ -32,7 +32,7 @@ def _stages_by_neuron(length: int, neurons: int) -> Array:
     masks = [1]
     while len(masks) < neurons:
         masks.append(_times(masks[-1], stride, length))
-    return np.array(masks)[:, None] >> np.arange(length) & 1
+    return np.asarray(np.array(masks)[:, None] >> np.arange(length) & 1)
 
 
 def starting_windows(length: int, neurons: int, key: int) -> Array:

@@ -44,7 +44,7 @@ def _sweep(core: Record, neurons: Array, conductances: Array, gain: float, noise
         for j in range(neurons.size):
             net += conductances[i, j] * neurons[j].state
         if noise:
-            # Logistic noise before an infinite gain is exactly the paper's equation 1, with T = noise.
+            # Logistic noise before an infinite gain is the paper's equation 1, with T = noise.
             core.drawn += 1
             chance = keyed.uniform(core.stream, core.drawn)
             net += noise * math.log(chance / (1.0 - chance))

@@ -1,4 +1,4 @@
-"""A machine: hardware, bus and driver in one SimPy environment, with the controller that trains it."""
+"""A machine: hardware, bus, driver and controller in one SimPy environment."""
 
 import inspect
 from dataclasses import dataclass, replace

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 @dataclass
 class Result:
-    """The keys of `chipsim train --json` as attributes, and the live machine. See docs/training.md."""
+    """The keys of `chipsim train --json` as attributes, and the live machine."""
 
     task: str
     board: str

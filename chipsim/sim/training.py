@@ -77,7 +77,8 @@ class Training:
             if self._trace:
                 if not self._trace.started:
                     self.warnings.append(
-                        f"the run ended before pattern {self._window.start}, so the trace is one instant"
+                        f"the run ended before pattern {self._window.start}, "
+                        f"so the trace is one instant"
                     )
                 self._trace.stop()
 
