@@ -6,6 +6,7 @@ LLVM IR, with the same results on every processor. A scalar operand is spread ov
 
 import operator
 from collections.abc import Callable
+from functools import reduce
 from typing import Any, TypeAlias, cast
 
 import numpy as np
@@ -221,9 +222,11 @@ def sum_tile(_: Any, paired: Any, states: Any, row: Any) -> _Typing:
             sums.append(
                 builder.add(*(builder.shuffle_vector(terms, terms, k) for k in (even, odd)))
             )
-        while len(sums) > 1:
-            sums = [builder.add(*two) for two in zip(sums[::2], sums[1::2], strict=True)]
-        return sums[0]
+        # LLVM would turn a plain tree of additions into one long chain, and a tick waits for its
+        # end. It cannot see that `zero` is zero, so four short chains survive.
+        zero = _repeat(builder, builder.trunc(builder.lshr(args[2], args[2].type(32)), _I32))
+        chains = [builder.xor(reduce(builder.add, sums[k::4]), zero) for k in range(4)]
+        return reduce(builder.add, chains)
 
     return _INT(paired, states, types.intp), emit
 
