@@ -17,7 +17,7 @@ _NO_CHECK = 2**62
 
 
 class Controller(Stateful):
-    STATE = ("rule", "_checked_at", "converged")
+    STATE = ("rule", "_checked_at", "converged", "is_set_up")
 
     def __init__(self, driver: Driver, seed: int) -> None:
         assert isinstance(driver, Anneals)
@@ -25,6 +25,7 @@ class Controller(Stateful):
         self.lesson = driver.lesson
         self.rule = AnnealedRule(driver, seed)
         self._checked_at = 0
+        self.is_set_up = False
         self.converged = False
 
     def set_up(self) -> Process[None]:
@@ -39,6 +40,7 @@ class Controller(Stateful):
             weights = self._random_weights()
         self.driver.has_weights = False
         yield from self.rule.start(weights)
+        self.is_set_up = True
 
     def _random_weights(self) -> Array:
         network, numbers = self.lesson.network, self.driver.placement

@@ -166,6 +166,8 @@ class Rig:
     def _begin(self, lesson: Lesson) -> bool:
         """Attach the lesson unless it goes on. Return whether it is new."""
         controller, driver = self.machine.controller, self.machine.driver
+        if controller and not controller.is_set_up:  # its run was refused before it began
+            controller = None
         if controller and controller.lesson is lesson and not driver.has_weights:
             return False
         self.machine.interrupt()

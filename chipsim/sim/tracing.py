@@ -88,6 +88,8 @@ class Trace:
     ) -> None:
         self._machine = machine
         self._hardware = _hardware(machine)
+        if machine.bus and machine.bus.recorder:
+            raise SpecError(f"cannot trace to {path} while another trace is open; end that first")
         signals = find_signals(machine, globs) if globs else _default_signals(machine)
         self._recorder = Recorder(Path(path), signals)
         self.started = False

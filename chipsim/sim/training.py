@@ -72,6 +72,11 @@ class Training:
             if is_new:
                 self._machine.run(self._controller.set_up())
             self._controller.converged = False
+            if self._machine.now_ns >= self._deadline_ns > self._start_ns:
+                self.warnings.append(
+                    f"setting up took {units.show_ns(self._machine.now_ns - self._start_ns)}, "
+                    "which leaves no time to train; give a longer duration"
+                )
             self._train()
         finally:
             if self._trace:
