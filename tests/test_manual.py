@@ -1,0 +1,54 @@
+"""The manual's examples run, and what it lists is what there is."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+import chipsim
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def text_of(page):
+    return page.read_text(encoding="utf-8")
+
+
+def examples(page):
+    blocks = re.findall(r"^```(python|sh|toml)\n(.*?)^```", text_of(page), re.M | re.S)
+    return [(kind, code) for kind, code in blocks if kind != "sh" or commands(code)]
+
+
+def commands(script):
+    return re.findall(r"^chipsim (.*)", script, re.M)
+
+
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
+def test_a_pages_examples_run_in_order(page, command, folder):
+    names = {}
+    for kind, code in examples(page):
+        if kind == "python":
+            exec(compile(code, page.name, "exec"), names)
+        elif kind == "toml":  # its first line is a comment with the file's name
+            (folder / code.split()[1]).write_text(code, encoding="utf-8")
+        else:
+            for arguments in commands(code):
+                outcome = command(shlex.split(arguments, comments=True))
+                assert outcome.status == 0, outcome.err
+
+
+def test_links_lead_somewhere_and_the_readme_lists_every_page():
+    for page in PAGES:
+        for path, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", text_of(page)):
+            target = text_of(page.parent / path if path else page)
+            assert not anchor or f"# {anchor.replace('-', ' ')}\n" in target.lower()
+    assert [page for page in PAGES[1:] if f"(docs/{page.name})" not in text_of(PAGES[0])] == []
+
+
+def test_every_option_and_result_key_is_described(command):
+    manual = "".join(map(text_of, PAGES))
+    options = set(re.findall(r"--[a-z-]+", command("train --help").out)) - {"--help"}
+    keys = chipsim.train("xor", patterns=0).as_dict()
+    assert [name for name in [*options, *keys] if not re.search(f"`{name}[ `]", manual)] == []
