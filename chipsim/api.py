@@ -5,11 +5,13 @@ import time
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from chipsim.sim.machine import Description
 from chipsim.sim.result import Result
 from chipsim.sim.rig import Layers, Names, Rig
 from chipsim.spec import rules
 from chipsim.spec.board import load_board
 from chipsim.spec.lesson import plan_lesson
+from chipsim.spec.numbers import whole_number
 from chipsim.spec.settings import Settings
 from chipsim.spec.task import TaskSource, load_task
 
@@ -31,22 +33,15 @@ def train(
     """Power a machine on and train it. The keywords are the options of `chipsim train`."""
     began = time.perf_counter()
     loaded = load_task(task, target)
-    chosen = load_board(
-        board or rules.HOME_BOARDS[rules.FAMILIES[rules.checked(rule or "mean-field")]]
-    )
+    home = rules.HOME_BOARDS[rules.FAMILIES[rules.chosen(rule, loaded.kind, None)]]
+    chosen = load_board(board or home)
     resolved = Settings.of(chosen, settings or {}, without)
     room = resolved.whole("chip.neurons") if "chip.neurons" in chosen.entries else None
     lesson = plan_lesson(loaded, chosen, rule, layers, connect, room)
-    lesson.with_defaults(resolved).refuse_unused(lesson.rule)
-    network = lesson.network
-    rig = Rig(
-        chosen,
-        seed=seed,
-        die=die,
-        settings=settings,
-        without=resolved.without,
-        layers=network.layers,
-        connect=network.connect,
+    resolved = lesson.with_defaults(resolved)
+    resolved.refuse_unused(lesson.rule, lesson.network.connect)
+    rig = Rig.of(
+        Description(resolved, whole_number(seed, "seed"), whole_number(die, "die"), lesson.network)
     )
     result = rig.train(lesson.task, rule=lesson.rule, **options)
     result.wall_seconds = time.perf_counter() - began

@@ -10,14 +10,17 @@ Snapshot: TypeAlias = Mapping[str, npt.NDArray[Any]]
 
 
 class Stateful:
-    """A part that names, in STATE, the attributes which hold all of its changing state."""
+    """A part that names, in STATE, the attributes which it adds to its bases' changing state."""
 
     STATE: ClassVar[tuple[str, ...]] = ()
+
+    def _state_names(self) -> list[str]:
+        return [name for kind in type(self).__mro__ for name in vars(kind).get("STATE", ())]
 
     def snapshot(self, prefix: str = "") -> dict[str, npt.NDArray[Any]]:
         """Return the state by dotted name. The arrays are the live ones, not copies."""
         arrays = {}
-        for name in self.STATE:
+        for name in self._state_names():
             value = getattr(self, name)
             if isinstance(value, Stateful):
                 arrays.update(value.snapshot(f"{prefix}{name}."))
@@ -27,7 +30,7 @@ class Stateful:
 
     def restore(self, arrays: Snapshot, prefix: str = "") -> None:
         """Take over the state of a part that was built from the same description."""
-        for name in self.STATE:
+        for name in self._state_names():
             value = getattr(self, name)
             if isinstance(value, Stateful):
                 value.restore(arrays, f"{prefix}{name}.")

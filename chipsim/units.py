@@ -16,8 +16,17 @@ LONGEST_NS = 36_525 * 86_400 * NS_PER_SECOND  # a century
 
 _PREFIXES = {"f": -15, "p": -12, "n": -9, "u": -6, "m": -3, "": 0, "k": 3}
 _LONG_TIMES = {"min": 60, "h": 3_600, "d": 86_400}
-_NAMES = {"s": "a time", "A": "a current", "V": "a voltage", "F": "a capacitance", "": "a number"}
-_EXAMPLES = {"s": "us", "A": "uA", "F": "nF", "V/s": "V/us", "A/s": "uA/us"}
+_NAMES = {
+    "s": "a time",
+    "A": "a current",
+    "V": "a voltage",
+    "F": "a capacitance",
+    "C": "a charge",
+    "Ohm": "a resistance",
+    "": "a number",
+}
+_EXAMPLES = {"s": "us", "A": "uA", "F": "nF", "C": "pC", "V/s": "V/us", "A/s": "uA/us"}
+_SYMBOLS = {0xB5: "u", 0x3BC: "u", 0x3A9: "Ohm", 0x2126: "Ohm", 0x2212: "-", 0xA0: " "}
 _QUANTITY = re.compile(r"([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d{1,3})?)\s*([^\d.,].*)?", re.I | re.A)
 
 
@@ -51,7 +60,7 @@ def exact(value: object, unit: str, name: str) -> Decimal:
     wanted = _NAMES.get(unit, f"a rate in {unit}")
     example = _EXAMPLES.get(unit, unit)
     text = str(value).strip() if isinstance(value, str | numbers.Real) else ""
-    found = _QUANTITY.fullmatch(text.replace("\u00b5", "u").replace("\u03bc", "u"))
+    found = _QUANTITY.fullmatch(text.translate(_SYMBOLS))
     if not found:
         raise SpecError(f"{name} is {value!r}, which is not {wanted}; write it like 2.5{example}")
     number, written = Decimal(found[1]), (found[2] or "").strip()

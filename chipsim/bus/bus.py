@@ -29,22 +29,50 @@ class Device(Protocol):
 
 
 class Bus(Stateful, ABC):
-    """A message is one event. The edges on the lines are worked out only for a trace."""
+    """A transfer is one event. The edges on the lines are worked out only for a trace."""
 
     STATE: ClassVar[tuple[str, ...]] = ("free_ns",)
     LINES: tuple[tuple[Signal, int], ...]  # each with its idle value
 
+    def __init__(self, env: simpy.Environment, settings: Settings) -> None:
+        self.env = env
+        self.recorder: Recorder | None = None
+        self.free_ns = 0
+        self.levels = {signal.name: float(idle) for signal, idle in self.LINES}  # between transfers
+        self.configure(settings)
+
+    @abstractmethod
+    def configure(self, settings: Settings) -> None: ...
+
+    def mark(self, line: str, value: float) -> None:
+        """Set a line that keeps its level between transfers."""
+        self.levels[line] = value
+        if self.recorder:
+            self.draw(int(self.env.now), [(line, 0, value)])
+
+    def draw(self, start_ns: int, edges: Edges) -> None:
+        for line, times_ns, values in edges:
+            if self.recorder and line in self.recorder.ids:
+                times: Array = start_ns + np.atleast_1d(times_ns).astype(np.int64)
+                ids = np.full(times.size, self.recorder.ids[line], np.int32)
+                self.recorder.add(times, ids, np.full(times.size, values, np.float64))
+
+    def watch(self, recorder: Recorder | None) -> None:
+        self.recorder = recorder
+        self.draw(int(self.env.now), [(line, 0, level) for line, level in self.levels.items()])
+
+
+class RegisterBus(Bus):
+    """A bus to devices that have registers."""
+
     def __init__(
         self, env: simpy.Environment, devices: Mapping[str, Device], settings: Settings
     ) -> None:
-        self.env = env
         self.devices = devices
-        self.recorder: Recorder | None = None
-        self.free_ns = 0
-        self.configure(settings)
+        super().__init__(env, settings)
 
     def configure(self, settings: Settings) -> None:
-        self.tick_ns = settings.whole("chip.tick")
+        self.tick_ns = settings.tick_ns
         self.latency_ns = settings.whole("bus.latency")
 
     @abstractmethod
@@ -68,19 +96,6 @@ class Bus(Stateful, ABC):
         start_ns = max(now_ns, self.free_ns) + self.latency_ns
         # The devices act on their own clock, so a message takes effect on the next tick.
         self.free_ns = -(-(start_ns + duration_ns) // self.tick_ns) * self.tick_ns
-        if self.recorder is not None:
-            self._record(self.recorder, start_ns, edges())
+        if self.recorder:
+            self.draw(start_ns, edges())
         return self.env.timeout(self.free_ns - now_ns)
-
-    @staticmethod
-    def _record(recorder: Recorder, start_ns: int, edges: Edges) -> None:
-        for line, times_ns, values in edges:
-            if line in recorder.ids:
-                times: Array = start_ns + np.atleast_1d(times_ns).astype(np.int64)
-                ids = np.full(times.size, recorder.ids[line], np.int32)
-                recorder.add(times, ids, np.full(times.size, values, np.float64))
-
-    def watch(self, recorder: Recorder | None) -> None:
-        self.recorder = recorder
-        if recorder is not None:
-            self._record(recorder, int(self.env.now), [(s.name, 0, idle) for s, idle in self.LINES])

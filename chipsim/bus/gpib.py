@@ -18,7 +18,7 @@ from collections.abc import Mapping
 import numpy as np
 import simpy
 
-from chipsim.bus.bus import Bus, Device, Edges, Process
+from chipsim.bus.bus import Device, Edges, Process, RegisterBus
 from chipsim.bus.registers import ANALYZER, GENERATOR, Register
 from chipsim.bus.word import Word
 from chipsim.spec.settings import Settings
@@ -33,8 +33,8 @@ _READ = Word(reading="u1", register="u7", index="u24", count="u24")
 _SELECT = Word(chip="u16")
 
 
-class Gpib(Bus):
-    STATE = (*Bus.STATE, "selected")
+class Gpib(RegisterBus):
+    STATE = ("selected",)
     LINES = (
         (Signal("gpib.dio", 8), 0),
         (Signal("gpib.atn", 1), 0),

@@ -12,7 +12,10 @@ from chipsim.kernels.compiler import Array
 class Word:
     def __init__(self, **fields: str) -> None:
         self.fields = {name: bitstring.Dtype(token) for name, token in fields.items()}
-        self.size = sum(self._lengths()) // 8
+        lengths = [dtype.bitlength or 0 for dtype in self.fields.values()]
+        self.size = sum(lengths) // 8
+        shifts = (8 * self.size - np.cumsum(lengths)).tolist()
+        self._places = list(zip(fields, shifts, lengths, strict=True))
         tokens = ",".join(fields.values())
 
         # A controller that steps sends the same few words over and over.
@@ -26,13 +29,6 @@ class Word:
 
         self._encode, self.unpack = encode, decode
 
-    def _lengths(self) -> list[int]:
-        return [dtype.bitlength or 0 for dtype in self.fields.values()]
-
-    def _places(self) -> list[tuple[str, int, int]]:
-        shifts = 8 * self.size - np.cumsum(self._lengths())
-        return list(zip(self.fields, shifts.tolist(), self._lengths(), strict=True))
-
     def pack(self, **values: float) -> bytes:
         """Return one word. A field that is not given is zero."""
         return self._encode(*[values.get(name, 0) for name in self.fields])
@@ -40,7 +36,7 @@ class Word:
     def pack_many(self, **columns: Any) -> bytes:
         """Return many words of whole-number fields, laid out as by `pack` but at numpy's speed."""
         words: Array = np.zeros((), np.int32)
-        for name, shift, length in self._places():
+        for name, shift, length in self._places:
             words = (
                 words | (np.asarray(columns.get(name, 0), np.int32) & (1 << length) - 1) << shift
             )
@@ -49,7 +45,7 @@ class Word:
     def unpack_many(self, data: bytes) -> dict[str, Array]:
         words = np.frombuffer(data, f">u{self.size}").astype(np.int32)
         columns = {}
-        for name, shift, length in self._places():
+        for name, shift, length in self._places:
             column = words >> shift & (1 << length) - 1
             signed = self.fields[name].is_signed
             columns[name] = column - (column >> (length - 1) << length) if signed else column

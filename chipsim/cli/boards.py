@@ -33,7 +33,6 @@ def boards(
 ) -> None:
     """List every setting of a board, with its value, unit and origin."""
     from chipsim.spec.board import BUILT_IN, load_board
-    from chipsim.spec.catalogue import SETTINGS
     from chipsim.spec.lesson import plan_lesson
     from chipsim.spec.settings import Settings
     from chipsim.spec.task import load_task
@@ -45,11 +44,11 @@ def boards(
             {
                 "board": board.name,
                 "setting": key,
-                "value": SETTINGS[key].show(entry.value),
-                "unit": SETTINGS[key].unit,
+                "value": board.catalogue[key].show(entry.value),
+                "unit": board.catalogue[key].unit,
                 "origin": entry.origin,
                 "source": entry.source,
-                "meaning": SETTINGS[key].meaning,
+                "meaning": board.catalogue[key].meaning,
             }
             for key, entry in resolved.entries().items()
         ]

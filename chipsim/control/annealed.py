@@ -1,8 +1,5 @@
 """Boltzmann and mean-field learning. The machine does the learning; the rule keeps it fed."""
 
-import numpy as np
-
-from chipsim import units
 from chipsim.bus.bus import Process
 from chipsim.control import program
 from chipsim.control.anneals import Anneals
@@ -11,7 +8,7 @@ from chipsim.kernels.compiler import Array
 
 
 class AnnealedRule(Rule[Anneals]):
-    STATE = (*Rule.STATE, "_burst_end")
+    STATE = ("_burst_end",)
     _burst_end = 0  # a burst runs from the last answer that was collected to here
 
     def present(self, count: int, deadline_ns: int, next_check: int) -> Process[None]:
@@ -35,9 +32,4 @@ class AnnealedRule(Rule[Anneals]):
             self.answers.add(outputs, self.driver.targets(self.rows(first, len(outputs))))
 
     def recall(self, rows: Array) -> Process[Array]:
-        steps, outputs = program.recall(self.lesson.rule), []
-        for first in range(0, rows.size, self.driver.burst_length):
-            burst = rows[first : first + self.driver.burst_length]
-            yield from self.driver.play_burst(steps, burst, 0, burst.size, units.NEVER_NS)
-            outputs.append((yield from self.driver.collect(burst.size)))
-        return np.concatenate(outputs)
+        return self.driver.recall(program.recall(self.lesson.rule), rows)

@@ -2,7 +2,11 @@
 
 import numbers
 from abc import abstractmethod
+from typing import ClassVar
 
+import numpy as np
+
+from chipsim import units
 from chipsim.bus.bus import Process
 from chipsim.control.driver import Driver
 from chipsim.control.program import Program, presentation
@@ -16,7 +20,7 @@ _KINDS = rules.of_family("annealed")
 
 
 class Anneals(Driver):
-    STATE = (*Driver.STATE, "_row")
+    STATE: ClassVar[tuple[str, ...]] = ("_row",)
     burst_length: int
     _row = 0
 
@@ -51,6 +55,15 @@ class Anneals(Driver):
     @abstractmethod
     def collect(self, count: int) -> Process[Array]:
         """Return the outputs that step 5 read for the first `count` patterns of the last burst."""
+
+    def recall(self, program: Program, rows: Array) -> Process[Array]:
+        """Play a program that does not learn on these rows, and return the outputs."""
+        outputs = []
+        for first in range(0, rows.size, self.burst_length):
+            burst = rows[first : first + self.burst_length]
+            yield from self.play_burst(program, burst, 0, burst.size, units.NEVER_NS)
+            outputs.append((yield from self.collect(burst.size)))
+        return np.concatenate(outputs)
 
     @abstractmethod
     def _play_once(self, program: Program, row: int | None = None) -> Process[None]:

@@ -1,10 +1,11 @@
 """The driver of the learning chips. It reaches them only through the bus."""
 
+from typing import ClassVar
+
 import numpy as np
 
-from chipsim import units
 from chipsim.bus import registers
-from chipsim.bus.bus import Bus, Process
+from chipsim.bus.bus import Process, RegisterBus
 from chipsim.bus.registers import ANALYZER, GENERATOR, PROGRAM
 from chipsim.control import chip_synapses, whole_weights
 from chipsim.control.anneals import Anneals
@@ -22,8 +23,7 @@ _NO_ROW = -1
 class ChipDriver(Anneals):
     STEPS = tuple("12345678")
     # Its notes of what the hardware holds: they decide what is sent, and so the hardware time.
-    STATE = (
-        *Anneals.STATE,
+    STATE: ClassVar[tuple[str, ...]] = (
         "_in_lesson",
         "_task_sent",
         "_row_sent",
@@ -31,12 +31,15 @@ class ChipDriver(Anneals):
         "_program_bytes",
     )
 
-    def __init__(self, bus: Bus, settings: Settings, layout: Layout) -> None:
+    def __init__(self, bus: RegisterBus, settings: Settings, layout: Layout) -> None:
         super().__init__(bus.env, settings, layout.neurons)
         self.bus, self.layout = bus, layout
         self.burst_length = settings.whole("generator.burst")
         self._clamp_scale = registers.generator_full_scale(settings.whole("generator.bits"))
         self._reading_scale = registers.analyzer_full_scale(settings.whole("analyzer.bits"))
+        self._linear_share = min(
+            settings.real("synapse.linear_range") / settings.real("neuron.supply"), 1
+        )
         self._in_lesson = False  # the nodes are held between steps, and the clamps are the lesson's
         self._task_sent = False
         self._row_sent = _NO_ROW  # of a table too long for the generator
@@ -54,11 +57,6 @@ class ChipDriver(Anneals):
 
     def place(self, network: Network) -> Array:
         return self.layout.place(network)
-
-    def checked_time(self, written: object, name: str) -> int:
-        return units.on_tick(
-            super().checked_time(written, name), self.settings.whole("chip.tick"), name
-        )
 
     # Weights
 
@@ -78,7 +76,8 @@ class ChipDriver(Anneals):
         conducts[places] = self.lesson.network.links
         yield from chip_synapses.write(self.bus, self.layout, placed, conducts)
         yield from self.bus.write(GENERATOR, registers.COUNTERS, registers.COUNTERS.word.pack())
-        yield from self._send_program(self.program)
+        if self.lesson.network.two_way:
+            yield from self._send_program(self.program)
 
     def _write_weights(self, weights: Array, links: Array) -> Process[None]:
         shared, conducts = whole_weights.as_synapses(self.settings, weights, links)
@@ -157,10 +156,9 @@ class ChipDriver(Anneals):
         return len(self.lesson.task.inputs) <= self.burst_length
 
     def _send_patterns(self, rows: Array) -> Process[None]:
-        task, real = self.lesson.task, self.settings.real
+        task = self.lesson.task
         # Digital inputs go to the rails. Analog ones must stay where the synapses are linear.
-        linear = min(real("synapse.linear_range") / real("neuron.supply"), 1)
-        inputs = self.inputs(task, rows) * np.where(task.digital, 1, linear)
+        inputs = self.inputs(task, rows) * np.where(task.digital, 1, self._linear_share)
         codes = self._codes(np.hstack([inputs, task.targets[rows]]))
         self._row_sent = _NO_ROW
         return self.bus.write(

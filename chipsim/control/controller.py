@@ -1,11 +1,15 @@
 """The controller: the SimPy process that trains a machine, and decides when it has learned."""
 
+from typing import Any
+
 import numpy as np
 
 from chipsim.bus.bus import Process
+from chipsim.control import perturbation
 from chipsim.control.annealed import AnnealedRule
-from chipsim.control.anneals import Anneals
+from chipsim.control.descent import Backpropagation
 from chipsim.control.driver import Driver
+from chipsim.control.rule import Rule
 from chipsim.control.tally import Score, Tally
 from chipsim.kernels import keyed
 from chipsim.kernels.compiler import Array
@@ -14,16 +18,23 @@ from chipsim.state import Stateful
 FEWEST_SCORED = 400  # presentations
 MOST_SCORED = 65_536  # a longer table is sampled
 _NO_CHECK = 2**62
+_RULES: dict[str, type[Rule[Any]]] = {
+    "weight-perturbation": perturbation.WeightPerturbation,
+    "node-perturbation": perturbation.NodePerturbation,
+    "parallel-perturbation": perturbation.ParallelPerturbation,
+    "backprop": Backpropagation,
+    "recurrent-backprop": Backpropagation,
+}
 
 
 class Controller(Stateful):
     STATE = ("rule", "_checked_at", "converged", "is_set_up")
 
     def __init__(self, driver: Driver, seed: int) -> None:
-        assert isinstance(driver, Anneals)
         self.driver, self.seed = driver, seed
         self.lesson = driver.lesson
-        self.rule = AnnealedRule(driver, seed)
+        self.rule = _RULES.get(self.lesson.rule, AnnealedRule)(driver, seed)
+        self.rule.configure()
         self._checked_at = 0
         self.is_set_up = False
         self.converged = False
@@ -35,7 +46,7 @@ class Controller(Stateful):
 
     def _set_up(self) -> Process[None]:
         if self.driver.has_weights:
-            weights = yield from self.driver.network_weights()
+            weights = yield from self.driver.known_weights()
         else:
             weights = self._random_weights()
         self.driver.has_weights = False
@@ -75,7 +86,7 @@ class Controller(Stateful):
         self.rule.answers.restart()
         if promising:
             score = yield from self.driver.ledger.as_one("check", self.score())
-            self.converged = self.rule.is_learned(score)
+            self.converged = self.rule.is_learned(score, self.driver.CHECK_STRICTNESS)
 
     def score(self) -> Process[Score]:
         """Score the driver's task over whole passes through it, or a sample if it is huge."""
@@ -84,6 +95,6 @@ class Controller(Stateful):
         count = min(-(-FEWEST_SCORED // size) * size, MOST_SCORED)
         # Shuffled, so that a sorted file cannot lean on what the last pattern left in the network.
         rows = keyed.shuffled_rows(keyed.key("scoring", self.seed), size, 0, count)
-        tally = Tally(task.labels is not None)
+        tally = Tally(task)
         tally.add((yield from self.rule.recall(rows)), self.driver.targets(rows))
         return tally.recent()

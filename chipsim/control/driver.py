@@ -9,7 +9,6 @@ import numpy as np
 import numpy.typing as npt
 import simpy
 
-from chipsim import units
 from chipsim.bus.bus import Process
 from chipsim.control.ledger import Ledger
 from chipsim.errors import SpecError
@@ -24,6 +23,9 @@ from chipsim.state import Stateful
 class Driver(Stateful, ABC):
     STATE: ClassVar[tuple[str, ...]] = ("ledger", "has_weights")
     STEPS: ClassVar[Sequence[str]] = ()  # the accounts of its hardware time
+    ERROR_UNIT = ""
+    CHECK_STRICTNESS = 1.0  # above 1 where readings are noisy, so that a pass can be repeated
+    full_scale = 1.0  # of an output
 
     def __init__(self, env: simpy.Environment, settings: Settings, neurons: int) -> None:
         self.env = env
@@ -53,9 +55,9 @@ class Driver(Stateful, ABC):
 
     # For the rules: weights by the network's own numbers, and data in the machine's range.
 
-    @abstractmethod
     def initial_weights(self, uniform: Array, rounding: Array) -> Array:
         """Return weights within +-rule.initial_weight, from two numbers in 0..1 for each."""
+        return np.asarray((2 * uniform - 1) * self.settings.real("rule.initial_weight"))
 
     @abstractmethod
     def load_network(self, weights: Array) -> Process[None]:
@@ -67,13 +69,17 @@ class Driver(Stateful, ABC):
             self.lesson.network.links, weights[np.ix_(self.placement, self.placement)], 0
         )
 
+    def known_weights(self) -> Process[Array]:
+        """Return the network's weights as exactly as the controller can know them."""
+        return self.network_weights()
+
     @abstractmethod
     def count_at_limit(self, weights: Array) -> int:
         """Return how many entries of a weight matrix can grow no further."""
 
     def inputs(self, task: Task, rows: Array | slice) -> Array:
         """Return inputs as shares of their range, saturating beyond it."""
-        return np.clip(self._unlimited(task, rows), -1, 1)
+        return np.asarray(np.clip(self._unlimited(task, rows), -1, 1), np.float64)
 
     def count_saturated(self, task: Task) -> int:
         return int(np.count_nonzero(np.abs(self._unlimited(task, slice(None))) > 1))
@@ -86,7 +92,12 @@ class Driver(Stateful, ABC):
 
     def targets(self, rows: Array) -> Array:
         """Return the lesson's targets in the units of the machine's outputs."""
-        return np.asarray(self.lesson.task.targets[rows], np.float64)
+        level = (
+            self.settings.real("rule.target_level")
+            if self.settings.uses("rule.target_level")
+            else 1
+        )
+        return np.asarray(self.lesson.task.targets[rows], np.float64) * (level * self.full_scale)
 
     # For people: the machine's own neuron numbers.
 
@@ -153,17 +164,12 @@ class Driver(Stateful, ABC):
         """Return every neuron's state, from -1 to +1."""
 
     def wait(self, duration: str) -> Process[None]:
-        duration_ns = self.checked_time(duration, "the wait")
+        duration_ns = self.settings.time_ns(duration, "the wait")
+        return self.wait_ns(duration_ns)
+
+    def wait_ns(self, duration_ns: int) -> Process[None]:
         yield self.env.timeout(duration_ns)
         self.ledger.charge("idle", duration_ns)
-
-    def checked_time(self, written: object, name: str) -> int:
-        time_ns = units.time_ns(written, name)
-        if not self.STEPS:
-            raise SpecError(
-                f"{name} is {written}, but software has no hardware time; use another board"
-            )
-        return time_ns
 
     def _checked_neuron(self, neuron: int) -> int:
         if not isinstance(neuron, numbers.Integral) or not 0 <= int(neuron) < self.neurons:

@@ -7,6 +7,7 @@ import simpy
 
 from chipsim import units
 from chipsim.bus.bus import Process, Returned
+from chipsim.kernels.compiler import Array
 from chipsim.state import Stateful
 
 
@@ -29,6 +30,10 @@ class Ledger(Stateful):
 
     def charge(self, step: str, duration_ns: int) -> None:
         self._spent_ns[self._places[step]] += duration_ns
+
+    def charge_steps(self, durations_ns: Array) -> None:
+        """Charge a time to each of the machine's steps, in order."""
+        self._spent_ns[: durations_ns.size] += durations_ns
 
     def charge_all(self, durations_ns: Mapping[str, int], times: int = 1) -> None:
         for step, duration_ns in durations_ns.items():

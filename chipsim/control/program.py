@@ -15,6 +15,8 @@ from chipsim.kernels.instructions import (
     TEACHER,
 )
 
+SETTLE = "settle"  # in place of an anneal: a wait at one gain
+
 
 class Step(NamedTuple):
     number: int  # the paper's

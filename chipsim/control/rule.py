@@ -23,8 +23,12 @@ class Rule(Stateful, ABC, Generic[Protocol]):
         self.driver, self.seed = driver, seed
         self.lesson = driver.lesson
         self.patterns = 0  # presented so far
-        self.answers = Tally(self.lesson.task.labels is not None, _NARROWEST_CURVE_BIN)
+        task = self.lesson.task
+        self.answers = Tally(task, min(len(task.inputs), _NARROWEST_CURVE_BIN))
         self._order = keyed.key("order", seed)
+
+    def configure(self) -> None:
+        """Take on the driver's settings: before the first pattern, and whenever they change."""
 
     def rows(self, first: int, count: int) -> Array:
         """Return the task's rows for these presentations: shuffled anew each epoch."""
@@ -49,9 +53,29 @@ class Rule(Stateful, ABC, Generic[Protocol]):
     def recall(self, rows: Array) -> Process[Array]:
         """Return the outputs for these rows of the driver's task, with learning off."""
 
-    def is_learned(self, score: Score) -> bool:
-        return score.percent_correct == 100
+    def is_learned(self, score: Score, strictness: float = 1) -> bool:
+        """Say whether the criterion holds, with errors counted `strictness` times."""
+        settings = self.driver.settings
+        verdicts = [
+            error * strictness < settings.real(name)
+            for name, error in (
+                ("rule.target_error", score.mean_square_error),
+                ("rule.sensitivity", score.worst_error),
+            )
+            if settings.uses(name)
+        ]
+        return all(verdicts) if verdicts else score.percent_correct == 100
 
     @property
     def criterion(self) -> str:
-        return "100% correct"
+        settings = self.driver.settings
+        wordings = {
+            "rule.target_error": "mean square error below {:g}" + self.driver.ERROR_UNIT,
+            "rule.sensitivity": "every output within {:g} of its target",
+        }
+        parts = [
+            text.format(settings.real(name))
+            for name, text in wordings.items()
+            if settings.uses(name)
+        ]
+        return " and ".join(parts) or "100% correct"

@@ -3,6 +3,10 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
+from chipsim.control.program import SETTLE
+from chipsim.kernels.compiler import Array
 from chipsim.spec.settings import Settings
 
 
@@ -23,10 +27,13 @@ class Sweeps(NamedTuple):
 
 
 def in_time(kind: str, settings: Settings) -> list[Ramp]:
+    if kind == SETTLE:
+        gain = settings.real("rule.gain")
+        return [Ramp(settings.whole("rule.settle_time"), gain, gain, 0, 0)]
     final_gain = settings.real("anneal.final_gain")
     gain = final_gain if kind == "boltzmann" else settings.real("anneal.start_gain")
     noise = 0.0 if kind == "mean-field" else settings.real("anneal.noise")
-    tick_ns, ticks = settings.whole("chip.tick"), settings.ticks("anneal.duration")
+    tick_ns, ticks = settings.tick_ns, settings.ticks("anneal.duration")
     hold_ticks = round(ticks * settings.real("anneal.hold"))
     final_noise = noise / settings.real("anneal.noise_fall")
     return [
@@ -34,6 +41,17 @@ def in_time(kind: str, settings: Settings) -> list[Ramp]:
         Ramp((ticks - hold_ticks) * tick_ns, gain, final_gain, noise, final_noise),
         Ramp(0, final_gain, final_gain, 0, 0),
     ]
+
+
+def sampled(ramps: list[Ramp], count: int) -> tuple[Array, Array]:
+    """Return the gain and the noise at the starts of `count` equal parts of an anneal."""
+    lasting = [ramp for ramp in ramps if ramp.duration_ns]
+    ends_ns = np.cumsum([ramp.duration_ns for ramp in lasting])
+    times_ns = np.arange(count) * ends_ns[-1] / count
+    within = np.searchsorted(ends_ns, times_ns, side="right")
+    duration_ns, start_gain, end_gain, start_noise, end_noise = np.array(lasting)[within].T
+    left = (ends_ns[within] - times_ns) / duration_ns
+    return start_gain**left * end_gain ** (1 - left), start_noise**left * end_noise ** (1 - left)
 
 
 def in_sweeps(kind: str, settings: Settings) -> list[Sweeps]:

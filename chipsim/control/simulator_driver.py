@@ -20,7 +20,6 @@ _PRODUCTS_A_CALL = 30_000_000  # some tens of milliseconds, so that Ctrl-C is he
 
 class SimulatorDriver(Anneals):
     STATE = (
-        *Anneals.STATE,
         "_cores",
         "_neurons",
         "_weights",

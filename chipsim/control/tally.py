@@ -6,6 +6,7 @@ import numpy as np
 
 from chipsim.kernels import scoring
 from chipsim.kernels.compiler import Array
+from chipsim.spec.task import Task
 from chipsim.state import Stateful
 
 MOST_CURVE_POINTS = 1000
@@ -16,11 +17,18 @@ class Score(NamedTuple):
     hamming_error: float  # wrong bits a pattern
     mean_square_error: float
     presentations: int
+    worst_error: float = 0
 
     @classmethod
     def of(cls, tally: Array) -> "Score":
-        count, correct, wrong_bits, square_error = tally.tolist()
-        return cls(100 * correct / count, wrong_bits / count, square_error / count, int(count))
+        count, correct, wrong_bits, square_error = tally[:4].tolist()
+        return cls(
+            100 * correct / count,
+            wrong_bits / count,
+            square_error / count,
+            int(count),
+            *tally[4:5].tolist(),
+        )
 
 
 class Tally(Stateful):
@@ -28,17 +36,24 @@ class Tally(Stateful):
 
     STATE = ("_recent", "_bins", "_width", "seen")
 
-    def __init__(self, by_largest: bool, width: int = 1) -> None:
-        self._by_largest, self._width = by_largest, width
-        self._recent = np.zeros(4)
+    def __init__(self, task: Task, bin_patterns: int = 1) -> None:
+        self._by_largest, self._outputs = task.labels is not None, task.widths[1]
+        self._answers_a_pattern = task.steps - task.unscored_steps  # each bit of a sequence is one
+        self._width = bin_patterns * self._answers_a_pattern
+        self._recent = np.zeros(6)
         self._bins = np.zeros((MOST_CURVE_POINTS, 4))
         self.seen = 0
 
     def add(self, outputs: Array, targets: Array) -> None:
+        outputs, targets = outputs.reshape(-1, self._outputs), targets.reshape(-1, self._outputs)
         self._width = scoring.add_up(
             outputs, targets, self._by_largest, self._recent, self._bins, self._width, self.seen
         )
         self.seen += len(outputs)
+
+    @property
+    def last_correct(self) -> float:
+        return float(self._recent[scoring.LAST_CORRECT])
 
     def recent(self) -> Score:
         return Score.of(self._recent)
@@ -50,6 +65,7 @@ class Tally(Stateful):
         points, patterns = [], 0
         for tally in self._bins[self._bins[:, scoring.PATTERNS] > 0]:
             point = Score.of(tally)._asdict()
-            patterns += point.pop("presentations")
+            patterns += point.pop("presentations") // self._answers_a_pattern
+            del point["worst_error"]
             points.append({"patterns": patterns, **point})
         return points

@@ -6,14 +6,13 @@ import numpy as np
 
 from chipsim.bus import registers
 from chipsim.devices.chip_array import ChipArray
+from chipsim.devices.hardware import MOST_DEFAULT_WEIGHTS
 from chipsim.kernels import chip_probes as kinds
 from chipsim.kernels.compiler import Array
 from chipsim.kernels.instructions import STUDENT, TEACHER
 from chipsim.kernels.lanes import WIDTH
 from chipsim.spec.layout import chip_name
 from chipsim.trace.signals import Signal
-
-MOST_DEFAULT_WEIGHTS = 4096  # more than this are traced only if they are asked for
 
 
 class Probe(NamedTuple):

@@ -9,6 +9,8 @@ from chipsim.state import Stateful
 from chipsim.trace.recorder import Recorder
 from chipsim.trace.signals import Signal
 
+MOST_DEFAULT_WEIGHTS = 4096  # more than this are traced only if they are asked for
+
 
 class Hardware(Stateful, ABC):
     time_ns: int  # how far it has caught up
@@ -21,9 +23,12 @@ class Hardware(Stateful, ABC):
     def configure(self, settings: Settings) -> None:
         """Take on new physical values from now on."""
 
-    @abstractmethod
     def cut_burst(self) -> None:
         """End a paused burst here, as if it had been programmed to this length."""
+
+    def true_weights(self) -> Array | None:
+        """Return the weights as a perfect meter would find them, if the bus cannot tell exactly."""
+        return None
 
     @abstractmethod
     def scopes(self) -> Iterable[str]:

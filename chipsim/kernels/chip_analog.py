@@ -14,17 +14,9 @@ from chipsim.kernels import lanes
 from chipsim.kernels.chip_state import STATE_ONE
 from chipsim.kernels.compiler import Array, Record, inner
 from chipsim.kernels.lanes import Lanes, load, store
+from chipsim.kernels.squash import squash
 
 _TINY = 1e-9  # flushed to zero, so that a decay ends
-
-
-@inner
-def squash(x: Lanes) -> Lanes:
-    """Return tanh to within 0.0014: its [5/4] Pade form, which passes 1 at 3.65."""
-    x = lanes.limit(x, 3.7)
-    square = x * x
-    ratio = x * (945 + square * (105 + square)) / (945 + square * (420 + square * 15))
-    return lanes.limit(ratio, 1)
 
 
 @inner

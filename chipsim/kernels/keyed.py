@@ -2,10 +2,13 @@
 
 import hashlib
 import math
+import statistics
 
 import numpy as np
 
 from chipsim.kernels.compiler import Array, inner, kernel
+
+_QUANTILES = np.array([statistics.NormalDist().inv_cdf((k + 0.5) / 4096) for k in range(4096)])
 
 
 def key(*parts: int | str) -> int:
@@ -33,6 +36,12 @@ def uniform(stream: int, position: int) -> float:
 def normal(stream: int, position: int) -> float:
     radius = math.sqrt(-2.0 * math.log(uniform(stream, 2 * position)))
     return radius * math.cos(2.0 * math.pi * uniform(stream, 2 * position + 1))
+
+
+@inner
+def tabled_normal(random_bits: int) -> float:
+    """Return a unit normal from the lowest 12 bits: ten times as fast, but only out to 3.7."""
+    return float(_QUANTILES[random_bits & 4095])
 
 
 @kernel

@@ -156,10 +156,13 @@ def where(_: Any, mask: Any, chosen: Any, otherwise: Any) -> _Typing:
 
 @_instruction
 def limit(_: Any, lanes: Any, bound: Any) -> _Typing:
-    """Return the lanes, kept from -bound to +bound."""
+    """Return the lanes, or one float, kept from -bound to +bound."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        value, high = _operands(context, builder, lanes, signature.args, args)
+        if isinstance(lanes, _LanesType):
+            value, high = _operands(context, builder, lanes, signature.args, args)
+        else:
+            value, high = args[0], context.cast(builder, args[1], bound, lanes)
         low = builder.neg(high) if lanes == _INT else builder.fneg(high)
         compare = builder.icmp_signed if lanes == _INT else builder.fcmp_ordered
         value = builder.select(compare("<", value, high), value, high)

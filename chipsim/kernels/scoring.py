@@ -3,6 +3,7 @@
 from chipsim.kernels.compiler import Array, inner, kernel
 
 PATTERNS, CORRECT, WRONG_BITS, SQUARE_ERROR = range(4)  # the columns of a tally
+WORST_ERROR, LAST_CORRECT = 4, 5  # the total has these too
 
 
 @inner
@@ -13,7 +14,7 @@ def _wrong_bits(outputs: Array, targets: Array, threshold: float) -> int:
     return wrong
 
 
-@inner
+@kernel
 def is_correct(outputs: Array, targets: Array, threshold: float, by_largest: bool) -> bool:
     """Every sign is right or, for classes, the right output is above all others: a tie is wrong."""
     if not by_largest:
@@ -51,8 +52,10 @@ def add_up(
                     bins[index // 2, column] += value
         square_error = 0.0
         for output in range(outputs.shape[1]):
-            square_error += (outputs[k, output] - targets[k, output]) ** 2
-        correct = is_correct(outputs[k], targets[k], 0.0, by_largest)
+            error = abs(outputs[k, output] - targets[k, output])
+            square_error += error * error
+            total[WORST_ERROR] = max(total[WORST_ERROR], error)
+        total[LAST_CORRECT] = correct = is_correct(outputs[k], targets[k], 0.0, by_largest)
         wrong_bits = _wrong_bits(outputs[k], targets[k], 0.0)
         for tally in (total, bins[(seen + k) // width]):
             tally[PATTERNS] += 1

@@ -1,6 +1,8 @@
 """A machine: hardware, bus, driver and controller in one SimPy environment."""
 
+import functools
 import inspect
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
@@ -8,18 +10,23 @@ import simpy
 
 from chipsim.bus.bus import Bus, Process, Returned
 from chipsim.bus.gpib import Gpib
-from chipsim.control.chip_driver import ChipDriver
+from chipsim.bus.io_port import IoPort
+from chipsim.control.boards_annealing import AnnealingBoardsDriver
+from chipsim.control.chip_measuring import MeasuringChipDriver
 from chipsim.control.controller import Controller
 from chipsim.control.driver import Driver
+from chipsim.control.ideal_driver import IdealDriver
 from chipsim.control.simulator_driver import SimulatorDriver
 from chipsim.control.tally import Score
+from chipsim.devices.boards_system import BoardsSystem
 from chipsim.devices.chip_system import ChipSystem
 from chipsim.devices.hardware import Hardware
-from chipsim.spec.catalogue import SOFTWARE
+from chipsim.spec.catalogue import BOARDS, CHIP, SOFTWARE
+from chipsim.spec.harness import XOR_NETWORK, Harness
 from chipsim.spec.layout import TILE_NEURONS, layout_for
 from chipsim.spec.lesson import Lesson
 from chipsim.spec.network import Network
-from chipsim.spec.settings import Settings
+from chipsim.spec.settings import Change, Settings
 from chipsim.spec.task import Task
 from chipsim.state import Stateful
 
@@ -49,13 +56,40 @@ class Machine(Stateful):
         settings, network = self.description.settings, self.description.network
         seed, die = self.description.seed, self.description.die
         if settings.board.machine == SOFTWARE:
+            if network and not network.two_way:
+                return IdealDriver(self.env, settings, network)
             return SimulatorDriver(
                 self.env, settings, network.size if network else TILE_NEURONS, seed
             )
+        if settings.board.machine == BOARDS:
+            harness = Harness(network or XOR_NETWORK)
+            self.check(settings)
+            self.hardware = boards = BoardsSystem(self.env, settings, harness, seed, die)
+            self.bus = port = IoPort(self.env, boards, settings)
+            return AnnealingBoardsDriver(port, settings, harness, seed)
         layout = layout_for(settings, network)
         self.hardware = system = ChipSystem(self.env, settings, layout, seed, die)
-        self.bus = Gpib(self.env, system.devices, settings)
-        return ChipDriver(self.bus, settings, layout)
+        self.bus = bus = Gpib(self.env, system.devices, settings)
+        return MeasuringChipDriver(bus, settings, layout)
+
+    def check(self, settings: Settings) -> None:
+        """Refuse settings that this machine could not run with, now or after a timed change."""
+        if settings.board.machine == BOARDS:
+            harness = Harness(self.description.network or XOR_NETWORK)
+            for stage in settings.stages():
+                harness.check_refresh(stage)
+
+    def suits(self, network: Network) -> bool:
+        """Say whether a network can be loaded without building another machine."""
+        machine = self.settings.board.machine
+        built_for = self.description.network or (XOR_NETWORK if machine == BOARDS else None)
+        if built_for == network or machine == CHIP:
+            return True
+        return (
+            isinstance(self.driver, SimulatorDriver)
+            and network.two_way
+            and network.size <= self.driver.neurons
+        )
 
     @property
     def now_ns(self) -> int:
@@ -73,16 +107,37 @@ class Machine(Stateful):
         return result
 
     def configure(self, settings: Settings) -> None:
+        """Change the hardware's settings now. The controller's follow at the next `sync`."""
         self.description = replace(self.description, settings=settings)
-        for part in (self.hardware, self.bus, self.driver):
+        for part in (self.hardware, self.bus):
             if part:
                 part.configure(settings)
 
+    def sync(self) -> None:
+        """Between patterns, let the controller take on changed settings."""
+        if self.driver.settings is not self.settings:
+            self.interrupt()
+            self.driver.configure(self.settings)
+            if self.controller:
+                self.controller.rule.configure()
+
+    def at(self, time_ns: int, action: Callable[[], None]) -> None:
+        """Do something at an exact time, whatever the controller is in the middle of."""
+        self.env.timeout(time_ns - self.now_ns).callbacks.append(lambda _: action())
+
+    def schedule(self, changes: Iterable[Change]) -> None:
+        for change in changes:
+            if change.at_ns is not None:
+                self.at(change.at_ns, functools.partial(self.apply, change))
+
+    def apply(self, change: Change) -> None:
+        self.configure(self.settings.after(change))
+
     def attach(self, lesson: Lesson) -> Controller:
         """Give the machine a new controller, for this lesson."""
-        self.driver.attach(lesson)
         self.description = replace(self.description, settings=lesson.with_defaults(self.settings))
         self.driver.configure(self.settings)
+        self.driver.attach(lesson)
         self.controller = Controller(self.driver, self.description.seed)
         return self.controller
 

@@ -17,8 +17,10 @@ def measure(machine: Machine, test: Task | None) -> dict[str, Any]:
     assert twin.controller
     rule, lesson, driver = twin.controller.rule, twin.controller.lesson, twin.driver
     network, ledger = lesson.network, machine.driver.ledger
+    weights = twin.hardware.true_weights() if twin.hardware else None
+    if weights is None:
+        weights = twin.run(driver.network_weights())
     score = twin.score(lesson.task)
-    weights = twin.run(driver.network_weights())
     tasks = [lesson.task, *([test] if test else [])]
     saturated = [driver.count_saturated(task) for task in tasks]
     warnings = list(dict.fromkeys(note for task in tasks for note in task.notes))

@@ -3,9 +3,11 @@
 import inspect
 import os
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeAlias
+from dataclasses import replace
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import numpy.typing as npt
@@ -22,9 +24,9 @@ from chipsim.sim.machine import Description, Machine, delegating
 from chipsim.sim.result import Result
 from chipsim.sim.training import RunOptions, Training
 from chipsim.spec.board import Board, load_board
-from chipsim.spec.catalogue import SETTINGS
+from chipsim.spec.catalogue import BOARDS
 from chipsim.spec.lesson import Lesson, plan_lesson
-from chipsim.spec.network import Network, parse_layers
+from chipsim.spec.network import SEQUENTIAL, Network, parse_layers
 from chipsim.spec.numbers import whole_number
 from chipsim.spec.settings import Settings
 from chipsim.spec.task import Task, TaskSource, load_task
@@ -52,21 +54,33 @@ class Rig:
         connect: str | None = None,
     ) -> None:
         self._layers, self._connect = layers, connect
-        network = (
-            None
-            if layers is None
-            else Network(parse_layers(layers), connect or "layered", two_way=True)
-        )
         resolved = Settings.of(load_board(board), settings or {}, without)
-        self.machine = Machine(
-            Description(resolved, whole_number(seed, "seed"), whole_number(die, "die"), network)
-        )
-        if network:
-            self.machine.driver.place(network)
+        network = None
+        if layers is not None:
+            two_way = resolved.board.machine != BOARDS and connect not in SEQUENTIAL
+            network = Network(parse_layers(layers), connect or "layered", two_way)
+        numbers = whole_number(seed, "seed"), whole_number(die, "die")
+        self._power_on(Description(resolved, *numbers, network))
+
+    @classmethod
+    def of(cls, description: Description) -> Self:
+        rig = cls.__new__(cls)
+        network = description.network
+        rig._layers, rig._connect = (network.layers, network.connect) if network else (None, None)
+        rig._power_on(description)
+        return rig
+
+    def _power_on(self, description: Description, now_ns: int = 0) -> None:
+        self.machine = Machine(description, now_ns)
+        self.machine.schedule(description.settings.changes)
+        if description.network:
+            self.machine.driver.place(description.network)
 
     def _do(self, process: Process[Returned]) -> Returned:
         self.machine.interrupt()
-        return self.machine.run(process)
+        result = self.machine.run(process)
+        self.machine.sync()
+        return result
 
     @property
     def now(self) -> float:
@@ -90,7 +104,8 @@ class Rig:
 
     def anneal(self, kind: str = "mean-field") -> None:
         driver = self.machine.driver
-        assert isinstance(driver, Anneals)
+        if not isinstance(driver, Anneals):
+            raise SpecError("this network is for gradient rules, and cannot anneal; use a new Rig")
         anneal = driver.anneal(kind)
         self._do(driver.leave_lesson())
         self.machine.run(anneal)
@@ -114,11 +129,24 @@ class Rig:
     def set(self, settings: Mapping[str, object]) -> None:
         """Change settings from now on."""
         before, after = self.machine.settings, self.machine.settings.changed(settings)
+        present = {name: entry.value for name, entry in before.entries().items()}
+        changes = list((Counter(after.changes) - Counter(before.changes)).elements())
+        for change in changes:
+            if change.at_ns is not None and change.at_ns < self.machine.now_ns:
+                raise SpecError(
+                    f"{change.name} is to change at {units.show_ns(change.at_ns)}, but it is "
+                    f"already "
+                    f"{units.show_ns(self.machine.now_ns)}; give a later time, or none"
+                )
+        self.machine.check(after)
         for name in after.given:
-            if SETTINGS[name].fixed and after.value(name) != before.value(name):
+            if after.board.catalogue[name].fixed and after.value(name) != present.get(
+                name, after.value(name)
+            ):
                 raise SpecError(f"{name} is fixed at power-on; give it to a new Rig")
-        self.machine.interrupt()
         self.machine.configure(after)
+        self.machine.schedule(changes)
+        self.machine.sync()
 
     def probe(self, signal: str) -> float:
         """Return a signal's present value, in no hardware time."""
@@ -172,9 +200,26 @@ class Rig:
             return False
         self.machine.interrupt()
         keeps_weights = controller is not None and controller.lesson.network == lesson.network
+        if not self.machine.suits(lesson.network):
+            self._rewire(lesson)
         self.machine.attach(lesson)
         driver.has_weights |= keeps_weights
         return True
+
+    def _rewire(self, lesson: Lesson) -> None:
+        """Replace the machine with one that is built for the lesson's network."""
+        machine = self.machine
+        if machine.driver.has_weights or (machine.bus and machine.bus.recorder):
+            raise SpecError(
+                f"{lesson.network}, {lesson.network.connect}, under {lesson.rule} needs the "
+                f"machine "
+                "rewired, which would lose its written weights or its open trace; call "
+                "rig.load(task, ...) before those"
+            )
+        settings = lesson.with_defaults(machine.settings)
+        self._power_on(
+            replace(machine.description, settings=settings, network=lesson.network), machine.now_ns
+        )
 
     def load(
         self,

@@ -44,7 +44,7 @@ def find_signals(machine: Machine, globs: str | Sequence[str]) -> list[Signal]:
 
 def probe(machine: Machine, name: str) -> float:
     hardware = _hardware(machine)
-    idle = {line.name: value for line, value in machine.bus.LINES} if machine.bus else {}
+    idle = machine.bus.levels if machine.bus else {}
     value = idle[name] if name in idle else hardware.probe(name)
     if value is None:
         scopes = [name.partition(".")[0], *list(hardware.scopes())[:3]]

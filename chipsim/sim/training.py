@@ -27,6 +27,7 @@ class RunOptions:
 
     patterns: int | None = None
     duration: str | None = None
+    idle: str | Sequence[str] | None = None
     trace: str | os.PathLike[str] | None = None
     trace_patterns: str | Sequence[int | None] | None = None
     signals: str | Sequence[str] | None = None
@@ -45,7 +46,7 @@ class Training:
         if options.patterns is not None:
             self._until = self._first + whole_number(options.patterns, "patterns", high=10**15)
         if options.duration is not None:
-            self._deadline_ns = self._start_ns + machine.driver.checked_time(
+            self._deadline_ns = self._start_ns + machine.settings.time_ns(
                 options.duration, "duration"
             )
         if self._to_convergence:
@@ -71,6 +72,7 @@ class Training:
                 self._trace.start()
             if is_new:
                 self._machine.run(self._controller.set_up())
+            self._machine.sync()
             self._controller.converged = False
             if self._machine.now_ns >= self._deadline_ns > self._start_ns:
                 self.warnings.append(
@@ -97,9 +99,10 @@ class Training:
                 *(e for e in edges if e > rule.patterns),
             )
             before, began = rule.patterns, time.perf_counter()
-            self._machine.run(
-                self._controller.train(until, self._deadline_ns, self._to_convergence)
-            )
+            changes_ns = [c.at_ns for c in self._machine.settings.changes if c.at_ns is not None]
+            pause_ns = min(self._deadline_ns, *changes_ns, units.NEVER_NS)
+            self._machine.run(self._controller.train(until, pause_ns, self._to_convergence))
+            self._machine.sync()
             pace = (rule.patterns - before) / (time.perf_counter() - began)
             slice_patterns = max(1, int(pace * _SLICE_SECONDS))
             if self._trace and rule.patterns >= self._window.start:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import pydantic
 
 from chipsim.errors import SpecError, unknown
-from chipsim.spec.catalogue import MACHINES, SETTINGS
+from chipsim.spec.catalogue import CATALOGUES, MACHINES
 from chipsim.spec.setting import Setting, Value
 
 FORMAT = 1
@@ -33,6 +33,10 @@ class Board:
     description: str
     entries: Mapping[str, Entry]
 
+    @property
+    def catalogue(self) -> Mapping[str, Setting]:
+        return CATALOGUES[self.machine]
+
 
 class _Written(pydantic.BaseModel, extra="forbid", strict=True):
     value: str | int | float
@@ -49,15 +53,15 @@ class _Header(pydantic.BaseModel, extra="allow", strict=True):
 
 
 def find_setting(name: str, machine: str, board_name: str) -> Setting:
-    setting = SETTINGS.get(str(name).strip().lower())
-    if setting is None:
-        raise unknown("setting", name, SETTINGS)
-    if machine not in setting.machines:
-        raise SpecError(
-            f"{setting.name} has no effect on {board_name}; leave it out, "
-            f"or see `chipsim boards {board_name}` for the settings there"
-        )
-    return setting
+    key, catalogue = str(name).strip().lower(), CATALOGUES[machine]
+    if key in catalogue:
+        return catalogue[key]
+    if not any(key in other for other in CATALOGUES.values()):
+        raise unknown("setting", name, catalogue)
+    raise SpecError(
+        f"{key} has no effect on {board_name}; leave it out, "
+        f"or see `chipsim boards {board_name}` for the settings there"
+    )
 
 
 def _leaves(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -132,11 +136,7 @@ def _read(name: str, path: Path, depth: int) -> Board:
         ) from None
     except SpecError as error:
         raise (error if depth else SpecError(f"{path}: {error}")) from None
-    missing = [
-        key
-        for key, setting in SETTINGS.items()
-        if base.machine in setting.machines and key not in entries and not key.startswith("rule.")
-    ]
+    missing = [k for k in base.catalogue if k not in entries and not k.startswith("rule.")]
     if missing:
         raise SpecError(f'{path} lacks {missing[0]}; add it, or extends = "{base.machine}"')
     return Board(name, base.machine, header.description or base.description, entries)

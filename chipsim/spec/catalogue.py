@@ -6,10 +6,12 @@ from chipsim.spec import rules
 from chipsim.spec.network import MAX_NEURONS
 from chipsim.spec.setting import Setting
 
-MACHINES = CHIP, SOFTWARE = "learning-chip", "software"
-IMPAIRMENTS = ("mismatch",)
+MACHINES = CHIP, BOARDS, SOFTWARE = "learning-chip", "xor-boards", "software"
+IMPAIRMENTS = ("mismatch", "leakage", "refresh-noise", "adc-noise")
 
 _ANNEALED = rules.of_family("annealed")
+_PERTURBING = rules.of_family("perturbation")
+_DESCENDING = rules.of_family("perturbation", "analytic")
 _NOISY = ("boltzmann", "noise-gain")
 _SHARPENED = ("mean-field", "noise-gain")
 
@@ -21,16 +23,21 @@ _ticks = partial(_time, on_tick=True, low=1e-9)
 _current = partial(_real, unit="A", high=1)
 _software = partial(_whole, machines=(SOFTWARE,), rules=_ANNEALED)
 _rule = partial(_whole, machines=MACHINES)
+_descent = partial(_real, machines=MACHINES, rules=_DESCENDING)
+_ideal = partial(_real, machines=(SOFTWARE,), rules=_DESCENDING)
+_boards = partial(_real, machines=(BOARDS,))
+_volts = partial(_boards, unit="V", high=100)
+_weight_volts = partial(_volts, unit_optional=True)
+_delay = partial(_time, machines=(BOARDS,), low=1e-9)
+_bits = partial(_whole, machines=(BOARDS,), low=2, high=24)
 
 # fmt: off
 _SETTINGS = [
     _time("chip.tick", "the emulator's time step", low=1e-9, high=1e-3, fixed=True),
     _whole("chip.neurons", "neurons on a chip", low=2, high=MAX_NEURONS, fixed=True),
-    _whole("chip.weight_bits", "bits of a weight, without its sign", high=8, fixed=True,
-           machines=(CHIP, SOFTWARE)),
+    _whole("chip.weight_bits", "bits of a weight, without its sign", high=8, fixed=True),
     _current("chip.unit_current", "synapse current for one weight unit", low=1e-12),
-    _whole("chip.full_scale_units", "weight units in the largest weight", high=1000, fixed=True,
-           machines=(CHIP, SOFTWARE)),
+    _whole("chip.full_scale_units", "weight units in the largest weight", high=1000, fixed=True),
     _time("chip.settling_time", "time constant of a summing node", low=1e-9),
     _time("chip.gain_slew_time", "least time for the gain to change tenfold", low=1e-9),
     _real("chip.noise_slew", "fastest change of the noise amplitude", unit="A/s", low=1e-6,
@@ -47,20 +54,22 @@ _SETTINGS = [
     _whole("noise.bits", "bits summed into each binomial sample", high=8, rules=_NOISY),
     _real("mismatch.synapse_gain", "sigma of a synapse's gain", high=1, impairment="mismatch"),
     _current("mismatch.neuron_offset", "sigma of a neuron's input offset", impairment="mismatch"),
-    _ticks("anneal.duration", "length of step 3", high=10),
-    _real("anneal.hold", "share of the anneal in which the controls reach their start", high=0.99),
+    _ticks("anneal.duration", "length of step 3", high=10, rules=_ANNEALED),
+    _real("anneal.hold", "share of the anneal in which the controls reach their start", high=0.99,
+          machines=(CHIP, BOARDS), rules=_ANNEALED),
     _current("anneal.noise", "rms noise current at the start", rules=_NOISY),
     _real("anneal.noise_fall", "factor by which the noise falls before it is cut", low=1, high=1e6,
-          rules=_NOISY),
-    _real("anneal.start_gain", "gain at the start", low=1e-6, high=1e3, rules=_SHARPENED),
+          machines=(CHIP, BOARDS), rules=_NOISY),
+    _real("anneal.start_gain", "gain at the start", low=1e-6, high=1e3, rules=_SHARPENED,
+          machines=(CHIP, BOARDS)),
     _real("anneal.final_gain", "gain at the end, and all through a noise anneal", low=1e-6,
-          high=1e3),
+          high=1e3, machines=(CHIP, BOARDS), rules=_ANNEALED),
     _ticks("step.release", "length of step 1"),
     _ticks("step.present", "length of step 2"),
-    _ticks("step.latch", "length of steps 4 and 7"),
+    _ticks("step.latch", "length of steps 4 and 7", rules=_ANNEALED),
     _ticks("step.read", "length of step 5"),
-    _ticks("step.teach", "length of step 6, without a second anneal"),
-    _ticks("step.adjust", "length of step 8"),
+    _ticks("step.teach", "length of step 6, without a second anneal", rules=_ANNEALED),
+    _ticks("step.adjust", "length of step 8", rules=_ANNEALED),
     _whole("generator.burst", "patterns played for one command", high=65536, fixed=True),
     _whole("generator.bits", "resolution of an analog clamp", low=2, high=8, fixed=True),
     _whole("analyzer.bits", "resolution of a state reading", high=8, fixed=True),
@@ -71,6 +80,51 @@ _SETTINGS = [
           only_with=("bus.kind", "gpib")),
     _time("gpib.handshake_time", "rest of a byte's handshake", low=6e-9,
           only_with=("bus.kind", "gpib")),
+
+    _volts("signal.range", "signals and weights span +- this", low=0.1, fixed=True),
+    _boards("capacitor.capacitance", "holds a weight or an input", unit="F", low=1e-13, high=1),
+    _boards("capacitor.leakage", "current that drains it toward 0 V", unit="A", high=1,
+            impairment="leakage"),
+    _boards("capacitor.resistance", "through which the D/A charges it", unit="Ohm", low=1e-3,
+            high=1e9),
+    _delay("capacitor.acquisition_time", "for which the D/A charges it", fixed=True),
+    _boards("capacitor.injected_charge", "left on it as the switch opens: the hold step", unit="C",
+            high=1e-6, impairment="refresh-noise"),
+    _delay("refresh.period", "in which every capacitor is rewritten once", high=1e7,
+           may_be_off=True),
+    _volts("refresh.glitch", "rms kick as the multiplexer closes", impairment="refresh-noise"),
+    _volts("refresh.noise", "rms noise of the D/A that a capacitor keeps",
+           impairment="refresh-noise"),
+    _bits("dac.bits", "resolution of the D/A"),
+    _delay("dac.settling_time", "before the multiplexer closes", low=0, fixed=True),
+    _bits("adc.bits", "resolution of the A/D"),
+    _volts("adc.noise", "rms noise of a reading", impairment="adc-noise"),
+    _delay("adc.conversion_time", "for one reading"),
+    _whole("adc.weight_readings", "readings averaged to measure a capacitor", machines=(BOARDS,),
+           high=1024),
+    _delay("port.write_time", "for the PC to send an address and a value", low=0),
+    _delay("port.read_time", "for the PC to start a conversion and fetch it", low=0),
+    _boards("neuron.gain", "a neuron gives range x tanh(gain x volts summed)", low=1e-6, high=1e3),
+    _volts("neuron.gain_control", "at the gain port, for a tenfold gain", low=0.1),
+    _delay("neuron.settling_time", "time constant of a neuron"),
+    _boards("neuron.slew", "fastest change of a neuron's output", unit="V/s", low=1, high=1e15),
+    _delay("neuron.continuous_time", "time constant of a neuron in a continuous network",
+           connects=("continuous",)),
+    _boards("mismatch.synapse_gain", "sigma of a multiplier's gain", high=1, impairment="mismatch"),
+    _volts("mismatch.synapse_offset", "sigma of a multiplier's offset", impairment="mismatch"),
+    _volts("mismatch.neuron_offset", "sigma of a neuron's input offset", impairment="mismatch"),
+    _boards("mismatch.leakage", "sigma of the logarithm of a capacitor's leakage", high=3,
+            impairment="mismatch"),
+    _whole("solver.steps", "the emulator's steps in a neuron's time constant", machines=(BOARDS,),
+           high=1000),
+    _volts("solver.tolerance", "changes smaller than this are not followed", low=1e-9, high=1),
+    _delay("anneal.duration", "the waits of an anneal, between its writes", rules=_ANNEALED),
+    _whole("anneal.steps", "settings of gain and noise in an anneal", machines=(BOARDS,),
+           high=10000, rules=_ANNEALED),
+    _volts("anneal.noise", "rms noise at a neuron's port at the start", rules=_NOISY),
+
+    _software("chip.weight_bits", "bits of a weight, without its sign", high=8, fixed=True),
+    _software("chip.full_scale_units", "weight units in the largest weight", high=1000, fixed=True),
     _software("software.steps", "temperatures in an anneal", high=1000),
     _software("software.cooling", "divides the temperature at each step", kind="real", high=1000),
     _software("software.temperature", "first temperature, in weight units", kind="real", low=1e-6,
@@ -79,15 +133,53 @@ _SETTINGS = [
               rules=("mean-field",)),
     _software("software.noisy_sweeps", "sweeps at each temperature with noise", high=10000,
               rules=_NOISY),
+    _ideal("software.neuron_relaxation", "share of the way that a neuron moves in a step", low=1e-6,
+           high=1, connects=("recurrent", "full")),
+    _ideal("software.error_relaxation", "the same for Pineda's errors", low=1e-6, high=1,
+           rules=("recurrent-backprop",)),
+    _ideal("software.stability", "a relaxation ends when nothing moves by more", low=1e-300, high=1,
+           connects=("recurrent", "full")),
+    _ideal("software.most_steps", "or after this many steps", kind="whole", low=1, high=1e6,
+           connects=("recurrent", "full")),
+    _ideal("software.time_constant", "of a continuous neuron, in bits", low=1e-3, high=1e3,
+           connects=("continuous",)),
+    _ideal("software.steps_a_bit", "steps of a continuous network", kind="whole", low=1, high=1e4,
+           connects=("continuous",)),
+    _ideal("software.runaway_weight", "a weight past this ends the run as diverged", high=1e100),
+
     _rule("rule.budget", "patterns after which a run that has not converged stops", high=1e15),
     _rule("rule.check_period", "patterns between looks at whether to stop", high=1e15),
     _rule("rule.initial_weight", "initial weights are drawn evenly within +- this", kind="real",
-          low=0, high=1000),
-    _rule("rule.decay_period", "patterns between steps of all weights toward zero; 0 for never",
+          low=0, high=1000, machines=(CHIP, SOFTWARE)),
+    _weight_volts("rule.initial_weight", "initial weights are drawn evenly within +- this"),
+    _rule("rule.decay_period", "patterns between steps of all weights toward zero",
           low=0, high=2**32 - 1, may_be_off=True, rules=_ANNEALED),
     _rule("rule.input_span", "standard deviations of an analog input that fill the range",
           kind="real", low=0.01, high=100),
+    _descent("rule.learning_rate", "step for a unit of gradient; under an annealed rule, volts",
+             high=1e100, rules=()),
+    _descent("rule.rate_fall", "patterns over which the rate falls to 2%", kind="whole", low=1,
+             high=1e15, may_be_off=True),
+    _descent("rule.momentum", "share of the last step that is added to the next", high=0.9999),
+    _descent("rule.mode", "update after each pattern, or by the mean over an epoch", kind="choice",
+             choices=("online", "batch")),
+    _descent("rule.perturbation", "size of a nudge", rules=_PERTURBING, machines=(CHIP, SOFTWARE)),
+    _weight_volts("rule.perturbation", "size of a nudge", rules=_PERTURBING),
+    _descent("rule.difference", "a nudge up, or half a nudge each way", kind="choice",
+             choices=("forward", "central"), rules=_PERTURBING),
+    _descent("rule.target_level", "targets, as a share of the outputs' range", low=0.01, high=1),
+    _descent("rule.target_error", "converged below this mean square error; V^2 on the boards",
+             may_be_off=True),
+    _descent("rule.sensitivity", "converged when no output is further from its target",
+             may_be_off=True),
+    _ideal("rule.neuron", "the neurons' curve", kind="choice", choices=("tanh", "logistic"),
+           fixed=True),
+    _real("rule.gain", "of the chip's neurons", low=1e-6, high=1e3, rules=_PERTURBING),
+    _ticks("rule.settle_time", "wait before a reading", rules=_PERTURBING),
+    _delay("rule.settle_time", "wait before a reading, for each layer", low=0),
+    _delay("rule.bit_time", "from one bit of a sequence to the next", rules=_PERTURBING),
 ]
 # fmt: on
 
-SETTINGS = {setting.name: setting for setting in _SETTINGS}
+# One name can have another unit on another machine.
+CATALOGUES = {m: {s.name: s for s in _SETTINGS if m in s.machines} for m in MACHINES}

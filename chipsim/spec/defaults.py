@@ -17,11 +17,17 @@ class Defaults(NamedTuple):
 
 
 @functools.cache
-def defaults_for(task_kind: str, rule: str, machine: str) -> Defaults:
+def _rows() -> Any:
+    return read_toml(Path(__file__).with_name("defaults.toml"))["default"]
+
+
+@functools.cache
+def defaults_for(task_kind: str, rule: str, machine: str, connect: str | None) -> Defaults:
     case = {"task": task_kind, "rule": rule, "family": FAMILIES[rule], "machine": machine}
+    case["connect"] = connect or ""
     shape: dict[str, Any] = {"hidden": None, "hidden_per_input": 1, "connect": "layered"}
     entries: dict[str, Entry] = {}
-    for row in read_toml(Path(__file__).with_name("defaults.toml"))["default"]:
+    for row in _rows():
         if all(case[key] in values for key, values in row["when"].items()):
             shape.update(row.get("network", {}))
             entries.update(read_entries({"rule": row.get("rule", {})}, machine, machine))

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from chipsim.errors import SpecError
 from chipsim.spec import rules
 from chipsim.spec.board import Board
+from chipsim.spec.catalogue import SOFTWARE
 from chipsim.spec.defaults import defaults_for
-from chipsim.spec.network import Network, parse_layers
+from chipsim.spec.network import SEQUENTIAL, Network, parse_layers
 from chipsim.spec.settings import Settings
 from chipsim.spec.task import Task
 
@@ -20,7 +21,9 @@ class Lesson:
 
     def with_defaults(self, settings: Settings) -> Settings:
         """Return the settings with this lesson's `rule.*` defaults beneath them."""
-        defaults = defaults_for(self.task.kind, self.rule, settings.board.machine)
+        defaults = defaults_for(
+            self.task.kind, self.rule, settings.board.machine, self.network.connect
+        )
         return replace(settings, defaults=defaults.entries)
 
 
@@ -33,25 +36,51 @@ def plan_lesson(
     room: int | None = None,
 ) -> Lesson:
     """Fill in what the user left open. A table's default network shrinks to `room` neurons."""
-    rule = rules.checked(rule or "mean-field")
-    defaults = defaults_for(task.kind, rule, board.machine)
-    inputs = task.inputs.shape[1]
+    rule = rules.chosen(rule, task.kind, board.machine)
+    defaults = defaults_for(task.kind, rule, board.machine, connect)
     if layers is None:
-        outputs = task.targets.shape[1]
+        inputs, outputs = task.widths
         hidden = defaults.hidden or defaults.hidden_per_input * inputs
         if room and task.kind == "table":
             hidden = max(1, min(hidden, room - inputs - outputs - 1))
         sizes = parse_layers((inputs, hidden, outputs))
-        connect = connect or defaults.connect
     else:
         sizes = parse_layers(layers)
         task = task.with_outputs(sizes[-1])
-    network = Network(sizes, connect or "layered", two_way=rules.FAMILIES[rule] == "annealed")
-    outputs = task.targets.shape[1]
-    if (sizes[0], sizes[-1]) != (inputs, outputs):
-        fitting = "-".join(map(str, (inputs, *sizes[1:-1], outputs)))
+    if connect is None:
+        is_layered = layers is not None and defaults.connect == "direct"
+        connect = "layered" if is_layered else defaults.connect
+    lesson = Lesson(task, Network(sizes, connect, rules.FAMILIES[rule] == "annealed"), rule)
+    _refuse_misfit(lesson, board)
+    return lesson
+
+
+def _refuse_misfit(lesson: Lesson, board: Board) -> None:
+    task, network, rule = lesson.task, lesson.network, lesson.rule
+    inputs, outputs = task.widths
+    if (network.layers[0], network.layers[-1]) != task.widths:
+        fitting = "-".join(map(str, (inputs, *network.layers[1:-1], outputs)))
         raise SpecError(
             f"layers is {network}, but {task.name} has {inputs} inputs and {outputs} outputs; "
             f"use {fitting}"
         )
-    return Lesson(task, network, rule)
+    if rules.FAMILIES[rule] == "analytic" and board.machine != SOFTWARE:
+        raise SpecError(
+            f"{board.name} cannot run {rule}, which needs a backward path and each neuron's slope; "
+            "use --board software, or --rule weight-perturbation"
+        )
+    if task.steps > 1 and rule not in ("weight-perturbation", "parallel-perturbation"):
+        raise SpecError(
+            f"{rule} learns from one steady state, but {task.name} is a sequence; "
+            "use --rule weight-perturbation"
+        )
+    if task.steps == 1 and network.connect in SEQUENTIAL:
+        raise SpecError(
+            f"{network.connect} connections are for sequences, and {task.name} is none; "
+            "use --connect recurrent"
+        )
+    if rule == "backprop" and network.has_feedback:
+        raise SpecError(
+            f"backprop cannot follow the feedback in {network.connect} connections; "
+            "use --rule recurrent-backprop"
+        )

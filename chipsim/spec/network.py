@@ -11,7 +11,8 @@ import numpy.typing as npt
 from chipsim.errors import SpecError, unknown
 
 MAX_NEURONS = 4096
-CONNECTIONS = ("layered", "direct", "full", "recurrent")
+SEQUENTIAL = ("elman", "continuous")  # these remember from one step of a sequence to the next
+CONNECTIONS = ("layered", "direct", "full", "recurrent", *SEQUENTIAL)
 
 
 def parse_layers(layers: str | Sequence[int]) -> tuple[int, ...]:
@@ -67,10 +68,32 @@ class Network:
     def is_deep(self) -> bool:
         return len(self.layers) > 3
 
+    @property
+    def depth(self) -> int:
+        """Layers of neurons between an input and an output."""
+        return len(self.layers) - 1
+
+    @property
+    def has_feedback(self) -> bool:
+        """Whether a neuron's output can come back to it at once, and not only by an Elman copy."""
+        return self.two_way or self.connect in ("full", "recurrent", "continuous")
+
+    def feeds(
+        self, targets: npt.NDArray[np.intp], sources: npt.NDArray[np.intp]
+    ) -> npt.NDArray[np.intp]:
+        """Return what some links read: a neuron, or `size` + a neuron for its Elman copy."""
+        is_copy = (self.connect == "elman") & (self._layer_of[targets] == self._layer_of[sources])
+        return np.where(is_copy, sources + self.size, sources)
+
+    @functools.cached_property
+    def _layer_of(self) -> npt.NDArray[np.int16]:
+        layers = np.array([*range(len(self.layers)), -1], np.int16)
+        return np.repeat(layers, [*self.layers, 1])
+
     @functools.cached_property
     def links(self) -> npt.NDArray[np.bool_]:
         """`links[i, j]` says whether neuron j feeds neuron i."""
-        layer = np.repeat(np.arange(len(self.layers), dtype=np.int16), self.layers)
+        layer = self._layer_of[:-1]
         target, source = layer[:, None], layer[None, :]
         links = np.zeros((self.size, self.size), np.bool_)
         links[:-1, -1] = layer > 0
@@ -79,7 +102,11 @@ class Network:
             links[:-1, :-1] |= (target == layer[-1]) & (source == 0)
         elif self.connect == "recurrent":
             links[:-1, :-1] |= (target > 0) & (source > 0)
-        elif self.connect == "full":
-            links[:] = True
-        np.fill_diagonal(links, False)
+        elif self.connect == "elman":
+            links[:-1, :-1] |= (target == source) & (target > 0) & (target < layer[-1])
+        elif self.connect in ("full", "continuous"):
+            links[0 if self.two_way else self.layers[0] :] = True
+            links[-1] = False
+        if self.connect not in SEQUENTIAL:
+            np.fill_diagonal(links, False)
         return links | links.T if self.two_way else links

@@ -20,10 +20,12 @@ class Setting:
     low: float = 0  # limits are in `unit`, and inclusive
     high: float = math.inf
     choices: tuple[str, ...] = ()
+    unit_optional: bool = False
     may_be_off: bool = False
     on_tick: bool = False
     fixed: bool = False  # part of how the machine is built, so it cannot change after power-on
     rules: tuple[str, ...] = ()  # the rules that use it; empty for all
+    connects: tuple[str, ...] = ()  # the kinds of network that use it; empty for all
     impairment: str = ""  # what switches it to zero
     only_with: tuple[str, str] | None = None  # another setting, and the value that it must have
 
@@ -38,7 +40,8 @@ class Setting:
                     f"{self.name} is {written!r}; choose from {', '.join(self.choices)}"
                 )
             return word
-        number = units.exact(written, self.unit, self.name)
+        is_bare = self.unit_optional and not word.endswith(self.unit.lower())
+        number = units.exact(written, "" if is_bare else self.unit, self.name)
         if not self.low <= float(number) <= self.high or math.isinf(number):
             raise SpecError(f"{self.name} is {written}, but must be {self._limits()}")
         if self.kind == "time":

@@ -1,20 +1,21 @@
 """The settings of one run: the board's, under those that the user gave."""
 
-from collections.abc import Iterable, Mapping
+import functools
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 from chipsim import units
 from chipsim.errors import SpecError, unknown
 from chipsim.spec.board import Board, Entry, find_setting
-from chipsim.spec.catalogue import IMPAIRMENTS, SETTINGS
+from chipsim.spec.catalogue import IMPAIRMENTS, SOFTWARE
 from chipsim.spec.setting import Value
 
 
 def _switched_off(without: str | Iterable[str], board: Board) -> frozenset[str]:
     written = ",".join([without] if isinstance(without, str) else map(str, without))
     names = {name.strip().lower() for name in written.split(",")} - {""}
-    present = {SETTINGS[name].impairment for name in board.entries} - {""}
+    present = {board.catalogue[name].impairment for name in board.entries} - {""}
     for name in sorted(names - {"all"}):
         if name not in IMPAIRMENTS:
             raise unknown("impairment", name, [*IMPAIRMENTS, "all"])
@@ -24,12 +25,21 @@ def _switched_off(without: str | Iterable[str], board: Board) -> frozenset[str]:
     return frozenset(present if "all" in names else names)
 
 
+class Change(NamedTuple):
+    """A setting that applies from some time on."""
+
+    at_ns: int | None  # None for when training has ended
+    name: str
+    value: Value
+
+
 @dataclass(frozen=True)
 class Settings:
     board: Board
     given: Mapping[str, Value] = field(default_factory=dict)
     without: frozenset[str] = frozenset()
     defaults: Mapping[str, Entry] = field(default_factory=dict)  # for the task and rule
+    changes: tuple[Change, ...] = ()  # still to come
 
     @classmethod
     def of(
@@ -38,55 +48,104 @@ class Settings:
         return cls(board, without=_switched_off(without, board)).changed(given)
 
     def changed(self, written: Mapping[str, object]) -> Self:
-        """Return these settings with some replaced by what the user wrote."""
-        given = dict(self.given)
-        for name, text in written.items():
+        """Return these settings with what the user wrote: VALUE, VALUE@TIME, or a list of such."""
+        given, changes = dict(self.given), list(self.changes)
+        for name, texts in written.items():
             setting = find_setting(name, self.board.machine, self.board.name)
             if setting.impairment in self.without:
                 raise SpecError(
                     f"{setting.name} has no effect with {setting.impairment} switched off; "
                     "leave out one or the other"
                 )
-            given[setting.name] = setting.parse(text)
-        changed = replace(self, given=given)
-        changed._check()
+            for text in texts if isinstance(texts, list | tuple) else [texts]:
+                value, is_timed, when = str(text).partition("@")
+                if not is_timed:
+                    given[setting.name] = setting.parse(text)
+                elif setting.fixed:
+                    raise SpecError(f"{setting.name} is fixed at power-on; leave out @{when}")
+                else:
+                    changes.append(
+                        Change(self.moment(when, setting.name), setting.name, setting.parse(value))
+                    )
+        changes.sort(key=lambda change: units.NEVER_NS if change.at_ns is None else change.at_ns)
+        changed = replace(self, given=given, changes=tuple(changes))
+        for stage in changed.stages():
+            stage._check()
         return changed
+
+    def moment(self, written: str, subject: str) -> int | None:
+        """Return the time after an `@`, or None for `idle`."""
+        if written.strip().lower() == "idle" and self.board.machine != SOFTWARE:
+            return None
+        return self.time_ns(written, f"the time of {subject}")
+
+    def time_ns(self, written: object, name: str) -> int:
+        """Return a span of this board's hardware time."""
+        if self.board.machine == SOFTWARE:
+            raise SpecError(
+                f"{name} is given, but software has no hardware time; use another board"
+            )
+        return units.on_tick(units.time_ns(written, name), self.tick_ns, name)
+
+    def after(self, change: Change) -> Self:
+        changes = list(self.changes)
+        changes.remove(change)
+        return replace(
+            self, given={**self.given, change.name: change.value}, changes=tuple(changes)
+        )
+
+    def stages(self) -> Iterator[Self]:
+        """Yield these settings, and then as they will be after each change."""
+        stage = self
+        yield stage
+        for change in self.changes:
+            yield (stage := stage.after(change))
 
     def _check(self) -> None:
         # The user's own values first: if one of them is between ticks, that is the likely mistake.
         for name in dict.fromkeys([*self.given, *self.board.entries]):
-            setting = SETTINGS[name]
+            setting = self.board.catalogue[name]
             if setting.on_tick:
-                units.on_tick(self.whole(name), self.whole("chip.tick"), name)
+                units.on_tick(self.whole(name), self.tick_ns, name)
             if name in self.given and setting.only_with:
                 other, needed = setting.only_with
                 if self.value(other) != needed:
                     raise SpecError(f"{name} has no effect unless {other}={needed}; leave it out")
 
-    def refuse_unused(self, rule: str) -> None:
-        """Refuse a given setting that this rule never reads: a dead knob looks like a finding."""
-        for name in self.given:
-            rules = SETTINGS[name].rules
-            if (rules and rule not in rules) or not (
-                name in self.board.entries or name in self.defaults
-            ):
-                raise SpecError(
-                    f"{name} has no effect under {rule} on {self.board.name}; leave it out"
-                    + (f", or use --rule {rules[0]}" if rules and rule not in rules else "")
-                )
+    def refuse_unused(self, rule: str, connect: str) -> None:
+        """Refuse a given setting that this run never reads: a dead knob looks like a finding."""
+        for name in [*self.given, *(change.name for change in self.changes)]:
+            setting = self.board.catalogue[name]
+            if setting.rules and rule not in setting.rules:
+                why = f"under {rule} on {self.board.name}; use --rule {setting.rules[0]}, or"
+            elif setting.connects and connect not in setting.connects:
+                why = f"with {connect} connections; use --connect {setting.connects[0]}, or"
+            elif name not in self.board.entries and name not in self.defaults:
+                why = f"on this task under {rule} on {self.board.name};"
+            else:
+                continue
+            raise SpecError(f"{name} has no effect {why} leave it out")
 
     def entries(self) -> dict[str, Entry]:
         """Return every setting with its origin, in the catalogue's order."""
         given = {name: Entry(value, "given") for name, value in self.given.items()}
         merged = {**self.defaults, **self.board.entries, **given}
-        return {name: merged[name] for name in SETTINGS if name in merged}
+        return {name: merged[name] for name in self.board.catalogue if name in merged}
+
+    @functools.cached_property
+    def _values(self) -> dict[str, Value]:
+        catalogue = self.board.catalogue
+        return {
+            name: 0 if catalogue[name].impairment in self.without else entry.value
+            for name, entry in self.entries().items()
+        }
+
+    def uses(self, name: str) -> bool:
+        """Say whether a `rule.*` setting applies to the lesson, and is not off."""
+        return name in self.defaults and self._values[name] is not None
 
     def value(self, name: str) -> Value:
-        if SETTINGS[name].impairment in self.without:
-            return 0
-        if name in self.given:
-            return self.given[name]
-        return (self.board.entries.get(name) or self.defaults[name]).value
+        return self._values[name]
 
     def whole(self, name: str) -> int:
         """Return a count, or a time in nanoseconds. Off is 0."""
@@ -96,7 +155,12 @@ class Settings:
         return float(self.value(name) or 0)
 
     def ticks(self, name: str) -> int:
-        return self.whole(name) // self.whole("chip.tick")
+        return self.whole(name) // self.tick_ns
+
+    @property
+    def tick_ns(self) -> int:
+        """Every span of hardware time is a multiple of this."""
+        return self.whole("chip.tick") if "chip.tick" in self._values else 1
 
     @property
     def max_weight(self) -> int:

@@ -1,5 +1,6 @@
 """Tasks: the patterns that a network is trained or scored on."""
 
+import hashlib
 import os
 import re
 from collections.abc import Sequence
@@ -26,7 +27,7 @@ __all__ = ["MAX_BITS", "Scaling", "Task", "TaskSource", "load_task"]
 
 MAX_BITS = 20
 
-_BUILT_IN = re.compile(r"(xor)|(parity|replication)(?::(.*))?")
+_BUILT_IN = re.compile(r"(xor|delayed-xor)|(parity|replication)(?::(.*))?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,13 +35,21 @@ class Task:
     """Patterns, scaled but not yet fitted to any hardware's range."""
 
     name: str
-    kind: str  # "xor", "parity", "replication" or "table"
+    kind: str  # "xor", "parity", "replication", "delayed-xor" or "table"
     inputs: NDArray[np.float32]  # Rows x inputs: -1/+1 if digital, else unclipped z-scores.
     digital: NDArray[np.bool_]  # One for each input.
     targets: NDArray[np.float32]  # Rows x outputs in -1..+1; classes are one-hot.
     labels: tuple[str, ...] | None  # In output order, when the largest output is the answer.
     scaling: Scaling
     notes: tuple[str, ...]  # What the summary should tell the user.
+    steps: int = 1  # In a sequence a row is a run of bits, and the first few have no target.
+    unscored_steps: int = 0
+
+    @property
+    def widths(self) -> tuple[int, int]:
+        """The inputs and outputs that a network needs."""
+        scored_steps = self.steps - self.unscored_steps
+        return self.inputs.shape[1] // self.steps, self.targets.shape[1] // scored_steps
 
     def with_outputs(self, count: int) -> "Task":
         """Return a two-class task on one output if that is asked for, else this task."""
@@ -78,6 +87,8 @@ def load_task(
         task = _built_in_task(built_in[1] or built_in[2], built_in[3])
         if scaling is None or scaling == task.scaling:
             return task
+        if task.steps > 1:
+            raise SpecError(f"{task.name} is a sequence, and cannot test a network trained on rows")
         table = array_table(task.name, task.inputs, task.targets)
         return replace(_table_task(table, (), scaling), kind=task.kind)
     if isinstance(source, Task):
@@ -96,11 +107,17 @@ def _file_name(source: str | os.PathLike[str]) -> str:
     if "\0" in name or not (re.search(r"[./\\]", name) or os.path.lexists(name)):
         size = re.search(r"\d+$", name)
         bits = size[0] if size else "N"
-        raise unknown("task", name, ["xor", f"parity:{bits}", f"replication:{bits}", "FILE.csv"])
+        raise unknown(
+            "task",
+            name,
+            ["xor", "delayed-xor", f"parity:{bits}", f"replication:{bits}", "FILE.csv"],
+        )
     return name
 
 
 def _built_in_task(kind: str, size: str | None) -> Task:
+    if kind == "delayed-xor":
+        return _delayed_xor()
     bits = 2 if kind == "xor" else _bit_count(kind, size or "")
     levels = np.array([-1, 1], np.float32)
     inputs = np.empty((2**bits, bits), np.float32)
@@ -122,6 +139,16 @@ def _built_in_task(kind: str, size: str | None) -> Task:
     )
     name = kind if kind == "xor" else f"{kind}:{bits}"
     return Task(name, kind, inputs, np.ones(bits, np.bool_), targets, None, scaling, ())
+
+
+def _delayed_xor(runs: int = 512, steps: int = 20, unscored_steps: int = 4) -> Task:
+    """Return runs of a fixed random stream. Each target is the XOR of the last two bits."""
+    stream = np.frombuffer(hashlib.shake_128(b"delayed-xor").digest(runs * steps), np.uint8)
+    inputs = np.where(stream & 1, 1, -1).astype(np.float32).reshape(runs, steps)
+    targets = -inputs[:, unscored_steps:] * inputs[:, unscored_steps - 1 : -1]
+    scaling = _built_in_task("replication", "1").scaling
+    name, digital = "delayed-xor", np.ones(steps, np.bool_)
+    return Task(name, name, inputs, digital, targets, None, scaling, (), steps, unscored_steps)
 
 
 def _bit_count(kind: str, size: str) -> int:

@@ -1,0 +1,197 @@
+"""Bringing the boards up to a time.
+
+A network without feedback forgets: a disturbance whose wake will have fallen below the tolerance by
+the time of the next look is applied at once, and the outputs are then put at rest. Anything else is
+followed step by step. Writes therefore wait in a queue until that look's time is known.
+"""
+
+import math
+
+from chipsim.kernels import boards_holds, boards_network
+from chipsim.kernels.boards_state import CAPACITOR, CLAMPED, GAIN, OUTPUT, REFRESHING
+from chipsim.kernels.compiler import Array, Record, inner, kernel
+
+_MOST_RESTLESS_STEPS = (
+    200_000  # an oscillation that nothing disturbs then sleeps until something does
+)
+
+
+@inner
+def wake_ns(core: Record, size_v: float) -> int:
+    """Return how long the outputs feel a step on a weight: the tail of a chain of lags."""
+    lags = math.log(max(abs(size_v) * core.sensitivity / core.tolerance_v, 1.0))
+    if not lags:
+        return 0
+    lags += core.depth * math.log(2.0 + lags)
+    slewing_ns = (
+        core.depth * min(abs(size_v) * core.sensitivity, 2 * core.range_v) / core.slew_v_per_ns
+    )
+    return int(
+        lags * max(core.neuron_tau_ns, min(core.charge_tau_ns, core.acquisition_ns)) + slewing_ns
+    )
+
+
+@kernel
+def note_wakes(cores: Array, largest_step_v: float) -> None:
+    core = cores[0]
+    core.longest_wake_ns = core.acquisition_ns + wake_ns(core, largest_step_v)
+    core.release_wake_ns = wake_ns(core, core.hold_step_v)
+
+
+@inner
+def _feel_holds(core: Record, holds: Array, neurons: Array) -> None:
+    if core.time_ns - core.drooped_ns >= core.droop_step_ns:
+        core.drooped_ns = core.time_ns
+        for index in range(holds.size - 1):
+            holds[index].felt_v = boards_holds.voltage(core, holds, index)
+        boards_network.add_up_sums(core, holds, neurons)
+    if core.connected >= 0:
+        volts = boards_holds.voltage(core, holds, core.connected)
+        boards_network.feel(core, holds, neurons, core.connected, volts)
+
+
+@inner
+def _come_to_rest(core: Record, holds: Array, neurons: Array) -> None:
+    if core.skipped:
+        core.skipped = 0
+        _feel_holds(core, holds, neurons)
+        boards_network.move_neurons(core, holds, neurons, math.inf)
+
+
+@inner
+def _follow(core: Record, holds: Array, neurons: Array, stop_ns: int) -> None:
+    """Take one step toward `stop_ns`: a long one, if only droop is going on."""
+    step_ns = core.step_ns
+    if core.connected >= 0:
+        step_ns = min(step_ns, max(core.acquisition_ns // 8, 1))
+    elif not 0 < core.restless_steps < _MOST_RESTLESS_STEPS:
+        step_ns = max(step_ns, core.drooped_ns + core.droop_step_ns - core.time_ns)
+    step_ns = min(step_ns, stop_ns - core.time_ns)
+    core.time_ns += step_ns
+    _feel_holds(core, holds, neurons)
+    moving = boards_network.move_neurons(core, holds, neurons, float(min(step_ns, core.step_ns)))
+    core.restless_steps = core.restless_steps + 1 if moving else 0
+
+
+@inner
+def _switch(core: Record, holds: Array, neurons: Array, queue: Array, look_ns: int) -> None:
+    """Open or close the multiplexer."""
+    core.restless_steps = 1
+    if core.connected >= 0:
+        index = core.connected
+        boards_holds.release(core, holds)
+        boards_network.feel(core, holds, neurons, index, boards_holds.voltage(core, holds, index))
+        return
+    boards_holds.connect(core, holds, queue)
+    if core.depth and look_ns - core.time_ns < core.longest_wake_ns:
+        size_v = core.to_v - core.from_v
+        if core.connected >= core.links:
+            size_v *= core.range_v  # a port reaches many sums
+        wake = wake_ns(core, size_v)
+        if core.release_wake_ns or core.charge_tau_ns > core.acquisition_ns / 4:
+            wake = max(
+                wake,
+                core.acquisition_ns
+                + max(core.release_wake_ns, wake if core.unacquired > 0.02 else 0),
+            )
+        core.quiet_ns = max(core.quiet_ns, core.time_ns + wake)
+    if not core.depth or core.quiet_ns > look_ns:
+        index, core.connected = core.connected, -1
+        _come_to_rest(core, holds, neurons)
+        core.connected = index
+        _feel_holds(core, holds, neurons)
+        boards_network.move_neurons(core, holds, neurons, 0.0)  # the glitch is a step, not a ramp
+
+
+@inner
+def _read(core: Record, holds: Array, neurons: Array, probe: Record) -> float:
+    if probe.kind == CAPACITOR:
+        return boards_holds.voltage(core, holds, probe.part)
+    if probe.kind == OUTPUT:
+        return float(neurons[probe.part].out_v)
+    if probe.kind == CLAMPED:
+        return float(neurons[probe.part].clamped)
+    if probe.kind == GAIN:
+        return float(core.gain_per_v)
+    if probe.kind == REFRESHING:
+        return 1.0 if core.connected >= 0 and core.refreshing else 0.0
+    return float(core.connected)
+
+
+@inner
+def _note_changes(
+    core: Record, holds: Array, neurons: Array, probes: Array, changes: Array
+) -> None:
+    for probe in probes:
+        # A capacitor that only droops is noted when the network notices, not at every step.
+        if (
+            probe.kind == CAPACITOR
+            and not math.isnan(probe.last)
+            and core.drooped_ns != core.time_ns
+        ):
+            hold = holds[probe.part]
+            if probe.part != core.connected and hold.held_ns != core.time_ns:
+                continue
+        value = _read(core, holds, neurons, probe)
+        if value != probe.last:
+            change = changes[core.changes]
+            change.time_ns, change.signal, change.value = core.time_ns, probe.signal, value
+            probe.last = value
+            core.changes += 1
+
+
+@kernel
+def run_to(
+    cores: Array,
+    holds: Array,
+    neurons: Array,
+    queue: Array,
+    until_ns: int,
+    look_ns: int,
+    probes: Array,
+    changes: Array,
+) -> bool:
+    """Run to `until_ns`, given that nobody looks before `look_ns`.
+
+    With probes, note their changes too, and return False if `changes` fills up first.
+    """
+    core = cores[0]
+    while True:
+        if probes.size and not core.skipped:
+            if core.changes + probes.size > changes.size:
+                return False
+            _note_changes(core, holds, neurons, probes, changes)
+        if core.connected >= 0:
+            edge_ns = core.connected_ns + core.acquisition_ns
+        else:
+            write_ns = boards_holds.next_write_ns(core, queue)
+            if (
+                core.period_ns
+                and min(until_ns, write_ns) - core.time_ns > core.period_ns
+                and not probes.size
+            ):
+                boards_holds.skip_periods(core, holds, min(until_ns, write_ns))
+            edge_ns = min(write_ns, core.slot_ns) + core.dac_settling_ns
+        stop_ns = min(edge_ns, until_ns)
+        if core.time_ns < stop_ns:
+            if core.depth and core.quiet_ns <= look_ns:
+                core.time_ns, core.skipped = stop_ns, 1
+            else:
+                _follow(core, holds, neurons, stop_ns)
+        elif edge_ns <= until_ns:
+            _switch(core, holds, neurons, queue, look_ns)
+        elif core.skipped and until_ns == look_ns:
+            _come_to_rest(core, holds, neurons)
+        else:
+            return True
+
+
+@kernel
+def disturb(cores: Array, holds: Array, neurons: Array) -> None:
+    """Take in a sudden change: a clamp switched, a strobe, a fault or a new setting."""
+    core = cores[0]
+    core.drooped_ns = core.time_ns - core.droop_step_ns
+    _feel_holds(core, holds, neurons)
+    boards_network.move_neurons(core, holds, neurons, 0.0)
+    core.quiet_ns = core.time_ns + core.longest_wake_ns
+    core.restless_steps = 1

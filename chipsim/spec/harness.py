@@ -1,0 +1,46 @@
+"""How a network is wired on the synapse and neuron boards: which capacitor holds what."""
+
+import numpy as np
+
+from chipsim import units
+from chipsim.errors import SpecError
+from chipsim.spec.network import Network
+from chipsim.spec.settings import Settings
+
+XOR_NETWORK = Network((2, 2, 1), "layered", two_way=False)  # as the paper built it
+
+
+class Harness:
+    """Holds are numbered: weights by the neuron that they read, the neurons' ports, the gain."""
+
+    def __init__(self, network: Network) -> None:
+        self.network = network
+        targets, sources = np.nonzero(network.links)
+        feeds = network.feeds(targets, sources)
+        order = np.argsort(feeds, kind="stable")
+        self.targets, self.sources, self.feeds = targets[order], sources[order], feeds[order]
+        self.hold_of_link = np.argsort(order)  # for links in the matrix's own order
+        self.links = targets.size
+        self.refreshed = self.links + len(network.inputs)  # the weights and the training vector
+        self.gain_port = self.links + network.size
+
+    def port(self, neuron: int) -> int:
+        return self.links + neuron
+
+    def check_refresh(self, settings: Settings) -> None:
+        period_ns = settings.whole("refresh.period")
+        slot_ns = settings.whole("dac.settling_time") + settings.whole("capacitor.acquisition_time")
+        shortest_ns = 2 * slot_ns * self.refreshed
+        if 0 < period_ns < shortest_ns:
+            raise SpecError(
+                f"refresh.period is {units.show_ns(period_ns)}, too short to serve "
+                f"{self.refreshed:,} "
+                f"capacitors: each takes {units.show_ns(slot_ns)}, and the controller needs the "
+                f"D/A "
+                f"for as long between them; use at least {units.show_ns(shortest_ns, 18)}, or off"
+            )
+
+
+def converter_step_v(settings: Settings, converter: str) -> float:
+    """Return one step of the `dac` or the `adc`."""
+    return 2 * settings.real("signal.range") / (1 << settings.whole(f"{converter}.bits"))
