@@ -5,13 +5,14 @@ import time
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from chipsim.sim.machine import Description
+from chipsim.errors import SpecError
+from chipsim.sim.lessons import Layers
+from chipsim.sim.machine import Description, Machine
 from chipsim.sim.result import Result
-from chipsim.sim.rig import Layers, Names, Rig
+from chipsim.sim.rig import Names, Rig
 from chipsim.spec import rules
 from chipsim.spec.board import load_board
 from chipsim.spec.lesson import plan_lesson
-from chipsim.spec.numbers import whole_number
 from chipsim.spec.settings import Settings
 from chipsim.spec.task import TaskSource, load_task
 
@@ -40,9 +41,11 @@ def train(
     lesson = plan_lesson(loaded, chosen, rule, layers, connect, room)
     resolved = lesson.with_defaults(resolved)
     resolved.refuse_unused(lesson.rule, lesson.network.connect)
-    rig = Rig.of(
-        Description(resolved, whole_number(seed, "seed"), whole_number(die, "die"), lesson.network)
-    )
+    has_limit = options.get("patterns") is not None or options.get("duration") is not None
+    for name in ("rule.budget", "rule.check_period") if has_limit else ():
+        if name in resolved.given:
+            raise SpecError(f"{name} has no effect with --patterns or --duration; leave it out")
+    rig = Rig.of(Machine.powered_on(Description.of(resolved, seed, die, lesson.network)))
     result = rig.train(lesson.task, rule=lesson.rule, **options)
     result.wall_seconds = time.perf_counter() - began
     return result

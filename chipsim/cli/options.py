@@ -11,15 +11,28 @@ def option(name: str, metavar: str, text: str) -> Any:
     return typer.Option(name, metavar=metavar, help=text)
 
 
-Task = Annotated[str, typer.Argument(help="xor, parity:N, replication:N, or a CSV file.")]
-Board = Annotated[str | None, option("--board", "NAME", "learning-chip, software, or a TOML file.")]
+Task = Annotated[
+    str, typer.Argument(help="xor, parity:N, replication:N, delayed-xor, or a CSV file.")
+]
+Board = Annotated[
+    str | None, option("--board", "NAME", "learning-chip, xor-boards, software, or a TOML file.")
+]
 Rule = Annotated[
-    str | None, option("--rule", "NAME", "mean-field (the default), boltzmann or noise-gain.")
+    str | None,
+    option(
+        "--rule",
+        "NAME",
+        "mean-field, boltzmann, noise-gain, weight-perturbation, node-perturbation, "
+        "parallel-perturbation, backprop or recurrent-backprop.",
+    ),
 ]
 Layers = Annotated[
     str | None, option("--layers", "21-10-5", "Layer sizes; the bias takes one more neuron.")
 ]
-Connect = Annotated[str | None, option("--connect", "KIND", "layered, direct, full or recurrent.")]
+Connect = Annotated[
+    str | None,
+    option("--connect", "KIND", "layered, direct, full, recurrent, elman or continuous."),
+]
 Target = Annotated[
     list[str] | None,
     option("--target", "COLUMN", "A CSV file's targets; by default its last column."),
@@ -34,19 +47,28 @@ Die = Annotated[int, option("--die", "N", "The manufactured part.")]
 Runs = Annotated[int, option("--runs", "N", "Runs, with seeds counting up.")]
 Set = Annotated[
     list[str] | None,
-    option("--set", "KEY=VALUE", "Change a setting; `chipsim boards NAME` lists them."),
+    option(
+        "--set",
+        "KEY=VALUE",
+        "Change a setting, from @TIME or @idle if that follows. `chipsim boards NAME` lists them.",
+    ),
 ]
 Without = Annotated[
-    list[str] | None, option("--without", "A,B", "Switch off impairments: mismatch, or all.")
+    list[str] | None,
+    option(
+        "--without",
+        "A,B",
+        "Switch off impairments: mismatch, leakage, refresh-noise, adc-noise, or all.",
+    ),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
 
 
-def assignments(written: list[str] | None) -> dict[str, str]:
-    settings = {}
+def assignments(written: list[str] | None) -> dict[str, list[str]]:
+    settings: dict[str, list[str]] = {}
     for text in written or []:
         name, equals, value = text.partition("=")
         if not equals:
             raise SpecError(f"--set is {text!r}; write KEY=VALUE, such as anneal.duration=10us")
-        settings[name.strip()] = value
+        settings.setdefault(name.strip().lower(), []).append(value)
     return settings

@@ -8,7 +8,7 @@ from typing import Any
 
 from numba.core import event
 
-from chipsim.sim.training import Progress
+from chipsim.sim.run_options import Progress
 
 _LONG_RUN_SECONDS = 60
 _ESTIMATE_AFTER_SECONDS = 0.5

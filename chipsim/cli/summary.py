@@ -22,6 +22,11 @@ def _time(seconds: float) -> str:
     return units.show(seconds, "s")
 
 
+def _square_error(result: Result, error: float) -> str:
+    is_in_volts = "write" in (result.hardware_seconds_by_step or ())
+    return f"{error:.3g}{' V^2' if is_in_volts else ''}"
+
+
 def of_run(result: Result) -> str:
     verdict = "converged" if result.converged else "not converged"
     rows = [
@@ -31,18 +36,32 @@ def of_run(result: Result) -> str:
     if result.test_percent_correct is not None:
         rows.append(("test correct", f"{result.test_percent_correct:.1f}%"))
     rows.append(("Hamming error", f"{result.hamming_error:.3g} wrong bits a pattern"))
+    rows.append(("mean square error", _square_error(result, result.mean_square_error)))
     rows.append(("weights at limit", f"{result.weights_at_limit:,} of {result.synapses:,}"))
     if result.hardware_seconds and result.hardware_seconds_by_step:
         rows.append(("hardware time", _time(result.hardware_seconds)))
         for step, seconds in result.hardware_seconds_by_step.items():
             share = seconds / result.hardware_seconds
             rows.append((f"  {_STEP_NAMES.get(step, step)}", f"{_time(seconds):<9} {share:6.1%}"))
+    for score in result.retention:
+        test = score["test_percent_correct"]
+        text = f"{score['percent_correct']:.1f}% correct" + (
+            "" if test is None else f", {test:.1f}% on the test file"
+        )
+        error = _square_error(result, score["mean_square_error"])
+        rows.append(
+            (
+                f"after {units.show_ns(round(score['idle_seconds'] * 1e9))} idle",
+                f"{text}, mean square error {error}",
+            )
+        )
     rows.append(("wall time", _time(result.wall_seconds)))
     if trace := result.trace:
+        window = "patterns {}:{}, ".format(*trace["patterns"]) if trace["patterns"] else ""
         rows.append(
             (
                 "trace",
-                f"{trace['path']}: patterns {trace['patterns'][0]}:{trace['patterns'][1]}, "
+                f"{trace['path']}: {window}"
                 f"{_time(trace['start_seconds'])} to {_time(trace['end_seconds'])}, "
                 f"{trace['signals']:,} signals, {trace['changes']:,} changes",
             )

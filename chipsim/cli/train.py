@@ -1,13 +1,13 @@
 """`chipsim train`."""
 
 import json
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from chipsim.cli import options
 from chipsim.cli.options import option
-from chipsim.errors import SpecError
+from chipsim.errors import RunError, SpecError
 
 
 def _for_seed(path: str | None, seed: int, runs: int) -> str | None:
@@ -26,6 +26,9 @@ def train(
     test: options.Test = None,
     patterns: options.Patterns = None,
     duration: options.Duration = None,
+    idle: Annotated[
+        str | None, option("--idle", "T1,T2", "Then leave it alone, and score at these times.")
+    ] = None,
     seed: options.Seed = 0,
     die: options.Die = 0,
     runs: options.Runs = 1,
@@ -37,6 +40,9 @@ def train(
     trace_patterns: Annotated[
         str | None,
         option("--trace-patterns", "A:B", "Patterns to trace: by default 0:8, and : for all."),
+    ] = None,
+    trace_time: Annotated[
+        str | None, option("--trace-time", "A:B", "Hardware times to trace, instead.")
     ] = None,
     signals: Annotated[list[str] | None, option("--signals", "GLOB", "Signals to trace.")] = None,
     as_json: options.Json = False,
@@ -52,27 +58,35 @@ def train(
 
     seeds = range(seed, seed + whole_number(runs, "--runs", low=1))
     loaded = load_task(task, target)
-    scores = []
+    keywords: dict[str, Any] = {
+        **dict(board=board, rule=rule, layers=layers, connect=connect, test=test, die=die),
+        **dict(patterns=patterns, duration=duration, idle=idle, without=without or ()),
+        **dict(trace_patterns=trace_patterns, trace_time=trace_time, signals=signals),
+        "settings": options.assignments(settings),
+    }
+    scores, failure = [], None
     for run_seed in seeds:
-        with progress.showing(f"seed {run_seed}") as report_progress:
-            result = api.train(
-                loaded,
-                board=board,
-                rule=rule,
-                layers=layers,
-                connect=connect,
-                test=test,
-                patterns=patterns,
-                duration=duration,
-                seed=run_seed,
-                die=die,
-                settings=options.assignments(settings),
-                without=without or (),
-                trace=_for_seed(trace, run_seed, runs),
-                trace_patterns=trace_patterns,
-                signals=signals,
-                progress=report_progress,
-            )
+        try:
+            with progress.showing(f"seed {run_seed}") as shown:
+                result = api.train(
+                    loaded,
+                    seed=run_seed,
+                    trace=_for_seed(trace, run_seed, runs),
+                    progress=shown,
+                    **keywords,
+                )
+        except RunError as error:  # the other seeds may fare better
+            failure = RunError(f"seed {run_seed}: {error}") if runs > 1 else error
+            if as_json:
+                print(
+                    json.dumps(
+                        {"task": loaded.name, "seed": run_seed, "die": die, "error": str(error)}
+                    ),
+                    flush=True,
+                )
+            elif runs > 1:
+                print(f"{failure}\n")
+            continue
         if as_json:
             fields = result.as_dict()
             if no_weights:
@@ -81,5 +95,7 @@ def train(
         else:
             print(summary.of_run(result), end="\n\n" if runs > 1 else "\n", flush=True)
         scores.append((result.converged, result.percent_correct, result.test_percent_correct))
-    if runs > 1 and not as_json:
+    if runs > 1 and scores and not as_json:
         print(summary.of_runs(scores))
+    if failure:
+        raise failure

@@ -65,13 +65,26 @@ class Driver(Stateful, ABC):
 
     def network_weights(self) -> Process[Array]:
         weights = yield from self.read_weights()
-        return np.where(
-            self.lesson.network.links, weights[np.ix_(self.placement, self.placement)], 0
-        )
+        return np.asarray(weights[np.ix_(self.placement, self.placement)])
 
     def known_weights(self) -> Process[Array]:
-        """Return the network's weights as exactly as the controller can know them."""
-        return self.network_weights()
+        """Return the weights to start a lesson from, refusing those that it would change."""
+        network, everywhere = self.lesson.network, (yield from self.read_weights())
+        places, wired = np.ix_(self.placement, self.placement), np.zeros(everywhere.shape, np.bool_)
+        wired[places] = network.links
+        name = f"{network}, {network.connect},"
+        refuse_weights(
+            ~wired & (everywhere != 0),
+            everywhere,
+            f"but {name} has no such link; make it 0, or choose other connections",
+        )
+        if network.two_way:
+            refuse_weights(
+                everywhere != everywhere.T,
+                everywhere,
+                "and the other direction is cut, but a lesson's links are two-way; make them equal",
+            )
+        return np.asarray(everywhere[places])
 
     @abstractmethod
     def count_at_limit(self, weights: Array) -> int:
@@ -139,6 +152,10 @@ class Driver(Stateful, ABC):
 
     def clamp(self, levels: Mapping[int, float]) -> Process[None]:
         """Force neurons to states from -1 to +1."""
+        if not isinstance(levels, Mapping):
+            raise SpecError(
+                f"the clamps are {levels!r}; give neurons with their states, like {{0: +1}}"
+            )
         for neuron, level in levels.items():
             if not (isinstance(level, numbers.Real) and -1 <= float(level) <= 1):
                 raise SpecError(
@@ -147,8 +164,9 @@ class Driver(Stateful, ABC):
         neurons = np.array([self._checked_neuron(neuron) for neuron in levels], np.int64)
         yield from self._set_clamps(neurons, np.array(list(levels.values()), np.float64))
 
-    def release(self, neurons: Iterable[int] | None = None) -> Process[None]:
+    def release(self, neurons: int | Iterable[int] | None = None) -> Process[None]:
         """Unclamp these neurons, or all."""
+        neurons = [neurons] if isinstance(neurons, int) else neurons
         chosen = range(self.neurons) if neurons is None else map(self._checked_neuron, neurons)
         yield from self._set_clamps(np.array(sorted(set(chosen)), np.int64), None)
 

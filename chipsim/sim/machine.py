@@ -2,12 +2,14 @@
 
 import functools
 import inspect
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from typing import Any, cast
+from typing import Any, Self, cast
 
 import simpy
 
+from chipsim import units
 from chipsim.bus.bus import Bus, Process, Returned
 from chipsim.bus.gpib import Gpib
 from chipsim.bus.io_port import IoPort
@@ -21,11 +23,13 @@ from chipsim.control.tally import Score
 from chipsim.devices.boards_system import BoardsSystem
 from chipsim.devices.chip_system import ChipSystem
 from chipsim.devices.hardware import Hardware
+from chipsim.errors import SpecError
 from chipsim.spec.catalogue import BOARDS, CHIP, SOFTWARE
 from chipsim.spec.harness import XOR_NETWORK, Harness
 from chipsim.spec.layout import TILE_NEURONS, layout_for
 from chipsim.spec.lesson import Lesson
 from chipsim.spec.network import Network
+from chipsim.spec.numbers import whole_number
 from chipsim.spec.settings import Change, Settings
 from chipsim.spec.task import Task
 from chipsim.state import Stateful
@@ -40,6 +44,10 @@ class Description:
     die: int
     network: Network | None  # that it is built for; None for the board's full size
 
+    @classmethod
+    def of(cls, settings: Settings, seed: object, die: object, network: Network | None) -> Self:
+        return cls(settings, whole_number(seed, "seed"), whole_number(die, "die"), network)
+
 
 class Machine(Stateful):
     STATE = ("hardware", "bus", "driver", "controller")
@@ -51,6 +59,14 @@ class Machine(Stateful):
         self.bus: Bus | None = None
         self.controller: Controller | None = None
         self.driver = self._build()
+
+    @classmethod
+    def powered_on(cls, description: Description) -> Self:
+        machine = cls(description)
+        if description.network:
+            machine.driver.place(description.network)
+        machine.schedule()
+        return machine
 
     def _build(self) -> Driver:
         settings, network = self.description.settings, self.description.network
@@ -96,15 +112,45 @@ class Machine(Stateful):
         return int(self.env.now)
 
     @property
+    def patterns(self) -> int:
+        return self.controller.rule.patterns if self.controller else 0
+
+    @property
+    def room(self) -> int | None:
+        """The most neurons that a network may have, if the machine cannot be rewired for more."""
+        return self.driver.neurons if self.settings.board.machine == CHIP else None
+
+    @property
     def settings(self) -> Settings:
         return self.description.settings
 
     def run(self, process: Process[Returned]) -> Returned:
         """Run a process to its end, and bring the hardware up to that time."""
         result = cast(Returned, self.env.run(self.env.process(process)))
+        self.catch_up()
+        return result
+
+    def catch_up(self) -> None:
         if self.hardware:
             self.hardware.catch_up()
-        return result
+
+    def change(self, settings: Settings) -> None:
+        """Take on settings that the user has changed, some perhaps from a later time."""
+        catalogue, present = settings.board.catalogue, self.settings.entries()
+        for name, value in settings.given.items():
+            if catalogue[name].fixed and name in present and value != present[name].value:
+                raise SpecError(f"{name} is fixed at power-on; give it to a new Rig")
+        added = list((Counter(settings.changes) - Counter(self.settings.changes)).elements())
+        for change in added:
+            if change.at_ns is not None and change.at_ns < self.now_ns:
+                raise SpecError(
+                    f"{change.name} is to change at {units.show_ns(change.at_ns)}, but it is "
+                    f"already {units.show_ns(self.now_ns)}; give a later time, or none"
+                )
+        self.check(settings)
+        self.configure(settings)
+        self.schedule(added)
+        self.sync()
 
     def configure(self, settings: Settings) -> None:
         """Change the hardware's settings now. The controller's follow at the next `sync`."""
@@ -125,13 +171,19 @@ class Machine(Stateful):
         """Do something at an exact time, whatever the controller is in the middle of."""
         self.env.timeout(time_ns - self.now_ns).callbacks.append(lambda _: action())
 
-    def schedule(self, changes: Iterable[Change]) -> None:
-        for change in changes:
+    def schedule(self, changes: Iterable[Change] | None = None) -> None:
+        """Set the clock going on timed changes. A copy for scoring does without."""
+        for change in self.settings.changes if changes is None else changes:
             if change.at_ns is not None:
                 self.at(change.at_ns, functools.partial(self.apply, change))
 
     def apply(self, change: Change) -> None:
         self.configure(self.settings.after(change))
+
+    def begin_idling(self) -> None:
+        for change in self.settings.changes:
+            if change.at_ns is None:
+                self.apply(change)
 
     def attach(self, lesson: Lesson) -> Controller:
         """Give the machine a new controller, for this lesson."""
@@ -153,6 +205,12 @@ class Machine(Stateful):
         if self.controller:
             twin.attach(self.controller.lesson)
         twin.restore(self.snapshot())
+        return twin
+
+    def paused_copy(self) -> "Machine":
+        """Return a copy that is free to be measured."""
+        twin = self.copy()
+        twin.interrupt()
         return twin
 
     def score(self, task: Task) -> Score:

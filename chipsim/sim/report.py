@@ -10,17 +10,34 @@ from chipsim.sim.machine import Machine
 from chipsim.spec.task import Task
 
 
+def scores(twin: Machine, test: Task | None) -> dict[str, Any]:
+    assert twin.controller
+    score = twin.score(twin.controller.lesson.task)
+    return {
+        "converged": twin.controller.rule.is_learned(score),
+        "percent_correct": score.percent_correct,
+        "test_percent_correct": twin.score(test).percent_correct if test else None,
+        "hamming_error": score.hamming_error,
+        "mean_square_error": score.mean_square_error,
+    }
+
+
+def never_applied(machine: Machine) -> list[str]:
+    return [
+        f"{change.name} was to change at {units.show_ns(change.at_ns or 0)}, after the run's end"
+        for change in machine.settings.changes
+    ]
+
+
 def measure(machine: Machine, test: Task | None) -> dict[str, Any]:
     """Return the fields of a Result that describe the machine and what it has learned."""
-    twin = machine.copy()
-    twin.interrupt()
+    twin = machine.paused_copy()
     assert twin.controller
     rule, lesson, driver = twin.controller.rule, twin.controller.lesson, twin.driver
     network, ledger = lesson.network, machine.driver.ledger
     weights = twin.hardware.true_weights() if twin.hardware else None
     if weights is None:
         weights = twin.run(driver.network_weights())
-    score = twin.score(lesson.task)
     tasks = [lesson.task, *([test] if test else [])]
     saturated = [driver.count_saturated(task) for task in tasks]
     warnings = list(dict.fromkeys(note for task in tasks for note in task.notes))
@@ -33,6 +50,13 @@ def measure(machine: Machine, test: Task | None) -> dict[str, Any]:
         if len(task.inputs) > MOST_SCORED:
             warnings.append(f"{task.name} is scored on a sample of {MOST_SCORED:,} rows")
     directions = 2 if network.two_way else 1
+    synapses = int(np.count_nonzero(network.links)) // directions
+    at_limit, scored = driver.count_at_limit(weights) // directions, scores(twin, test)
+    if not network.two_way and not scored["converged"] and 2 * at_limit > synapses:
+        warnings.append(
+            f"the run diverged: {at_limit} of {synapses} weights are at their limit; lower "
+            f"rule.learning_rate"
+        )
     return {
         "task": lesson.task.name,
         "board": machine.settings.board.name,
@@ -42,16 +66,12 @@ def measure(machine: Machine, test: Task | None) -> dict[str, Any]:
         "seed": machine.description.seed,
         "die": machine.description.die,
         "patterns": rule.patterns,
-        "converged": rule.is_learned(score),
         "criterion": rule.criterion,
-        "percent_correct": score.percent_correct,
-        "test_percent_correct": twin.score(test).percent_correct if test else None,
-        "hamming_error": score.hamming_error,
-        "mean_square_error": score.mean_square_error,
+        **scored,
         "hardware_seconds": units.seconds(ledger.total_ns) if machine.hardware else None,
         "hardware_seconds_by_step": ledger.seconds() if machine.hardware else None,
-        "synapses": int(np.count_nonzero(network.links)) // directions,
-        "weights_at_limit": driver.count_at_limit(weights) // directions,
+        "synapses": synapses,
+        "weights_at_limit": at_limit,
         "saturated_inputs": sum(saturated),
         "labels": list(lesson.task.labels) if lesson.task.labels else None,
         "warnings": warnings,

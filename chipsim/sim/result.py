@@ -44,5 +44,8 @@ class Result:
     def as_dict(self) -> dict[str, Any]:
         return {key.name: getattr(self, key.name) for key in fields(self) if key.name != "rig"}
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.as_dict(), "rig": None}  # a live machine cannot go to another process
+
     def __getitem__(self, key: str) -> Any:
         return self.as_dict()[key]

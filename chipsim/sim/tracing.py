@@ -2,7 +2,6 @@
 
 import fnmatch
 import os
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,9 +10,6 @@ from chipsim.errors import SpecError, unknown
 from chipsim.sim.machine import Machine
 from chipsim.trace.recorder import Recorder, TraceSummary
 from chipsim.trace.signals import Signal, matching, split_globs
-
-DEFAULT_PATTERNS = 8
-FOREVER = 2**62
 
 
 def _hardware(machine: Machine) -> Hardware:
@@ -60,24 +56,6 @@ def _default_signals(machine: Machine) -> list[Signal]:
     names += [signal.name for signal, _ in machine.bus.LINES] if machine.bus else []
     signals = _in_scopes(machine, list(dict.fromkeys(name.partition(".")[0] for name in names)))
     return [signals[name] for name in names]
-
-
-def pattern_window(written: str | Sequence[int | None] | None, first: int) -> range:
-    """Return the patterns in `A:B`, or by default the eight from `first`."""
-    if written is None:
-        return range(first, first + DEFAULT_PATTERNS)
-    text = (
-        written
-        if isinstance(written, str)
-        else ":".join("" if n is None else str(n) for n in written)
-    )
-    found = re.fullmatch(r"\s*(\d{0,18})\s*:\s*(\d{0,18})\s*", text, re.ASCII)
-    window = range(int(found[1] or 0), int(found[2] or FOREVER)) if found else None
-    if not window:
-        raise SpecError(
-            f"the traced patterns are {written!r}; write A:B with A below B, such as 100:108"
-        )
-    return window
 
 
 class Trace:

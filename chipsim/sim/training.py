@@ -1,136 +1,112 @@
-"""A training run: the controller's process in slices, with a trace window and progress reports."""
+"""A training run: the controller's process in slices, then scoring, then idling."""
 
-import os
 import time
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 from chipsim import units
-from chipsim.errors import SpecError
+from chipsim.sim import report
 from chipsim.sim.machine import Machine
-from chipsim.sim.tracing import Trace, pattern_window
-from chipsim.spec.numbers import whole_number
+from chipsim.sim.run_options import Progress, RunPlan
+from chipsim.sim.trace_window import TraceWindow
+from chipsim.spec.task import Task
 
 _SLICE_SECONDS = 0.05
-_NO_LIMIT = 2**62
-
-
-class Progress(NamedTuple):
-    patterns: int
-    share: float  # of the run, or of its budget if it stops at convergence
-
-
-@dataclass(frozen=True, kw_only=True)
-class RunOptions:
-    """How long to train, and what to record. Limits count from where the machine is."""
-
-    patterns: int | None = None
-    duration: str | None = None
-    idle: str | Sequence[str] | None = None
-    trace: str | os.PathLike[str] | None = None
-    trace_patterns: str | Sequence[int | None] | None = None
-    signals: str | Sequence[str] | None = None
-    progress: Callable[[Progress], None] | None = None
 
 
 class Training:
-    """One run of the machine's controller. Creating it checks the options and opens the trace."""
+    """One run of the machine's controller."""
 
-    def __init__(self, machine: Machine, options: RunOptions) -> None:
+    def __init__(self, machine: Machine, plan: RunPlan, test: Task | None) -> None:
         assert machine.controller
-        self._machine, self._controller, self._options = machine, machine.controller, options
-        self._first, self._start_ns = self._controller.rule.patterns, machine.now_ns
-        self._to_convergence = options.patterns is None and options.duration is None
-        self._until, self._deadline_ns = _NO_LIMIT, units.NEVER_NS
-        if options.patterns is not None:
-            self._until = self._first + whole_number(options.patterns, "patterns", high=10**15)
-        if options.duration is not None:
-            self._deadline_ns = self._start_ns + machine.settings.time_ns(
-                options.duration, "duration"
-            )
-        if self._to_convergence:
-            self._until = self._first + machine.settings.whole("rule.budget")
-        if options.trace is None and (options.trace_patterns is not None or options.signals):
-            raise SpecError(
-                "a trace's window or signals are given, but no trace; add --trace FILE.vcd"
-            )
-        self._window = pattern_window(options.trace_patterns, self._first)
-        if options.trace is not None and self._window.start > self._until:
-            raise SpecError(
-                f"the trace starts at pattern {self._window.start}, but the run ends by "
-                f"{self._until}; trace earlier patterns or train longer"
-            )
-        self._trace = (
-            None if options.trace is None else Trace(machine, options.trace, options.signals)
+        self._machine, self._controller, self._plan, self._test = (
+            machine,
+            machine.controller,
+            plan,
+            test,
         )
-        self.warnings: list[str] = []
+        self._window: TraceWindow | None = None
+        self._warnings: list[str] = []
 
-    def run(self, is_new: bool) -> None:
+    def run(self) -> dict[str, Any]:
+        """Return the fields of the Result."""
+        if self._plan.options.trace is not None:
+            self._window = TraceWindow(self._machine, self._plan)
         try:
-            if self._trace and self._window.start <= self._first:
-                self._trace.start()
-            if is_new:
-                self._machine.run(self._controller.set_up())
-            self._machine.sync()
-            self._controller.converged = False
-            if self._machine.now_ns >= self._deadline_ns > self._start_ns:
-                self.warnings.append(
-                    f"setting up took {units.show_ns(self._machine.now_ns - self._start_ns)}, "
-                    "which leaves no time to train; give a longer duration"
-                )
+            self._set_up()
             self._train()
+            if self._window:
+                self._window.end_of_training()
+            fields = report.measure(self._machine, self._test)
+            fields.update(stopped_by=self._stopped_by(), retention=self._idle())
         finally:
-            if self._trace:
-                if not self._trace.started:
-                    self.warnings.append(
-                        f"the run ended before pattern {self._window.start}, "
-                        f"so the trace is one instant"
-                    )
-                self._trace.stop()
+            trace = self._window.close() if self._window else None
+        fields["warnings"] += [*self._warnings, *report.never_applied(self._machine)]
+        fields["warnings"] += self._window.warnings if self._window else []
+        return {**fields, "trace": trace}
+
+    def _set_up(self) -> None:
+        machine, plan = self._machine, self._plan
+        if not self._controller.is_set_up:
+            machine.run(self._controller.set_up())
+        machine.sync()
+        self._controller.converged = False
+        if machine.now_ns >= plan.deadline_ns > plan.start_ns:
+            self._warnings.append(
+                f"setting up took {units.show_ns(machine.now_ns - plan.start_ns)}, "
+                "which leaves no time to train; give a longer duration"
+            )
 
     def _train(self) -> None:
-        rule, slice_patterns = self._controller.rule, 1
-        while not self.stopped_by:
-            edges = (self._window.start, self._window.stop) if self._trace else ()
+        machine, plan, slice_patterns = self._machine, self._plan, 1
+        while not self._stopped_by():
+            before, began = machine.patterns, time.perf_counter()
             until = min(
-                rule.patterns + slice_patterns,
-                self._until,
-                *(e for e in edges if e > rule.patterns),
+                before + slice_patterns,
+                self._window.next_edge() if self._window else plan.until,
+                plan.until,
             )
-            before, began = rule.patterns, time.perf_counter()
-            changes_ns = [c.at_ns for c in self._machine.settings.changes if c.at_ns is not None]
-            pause_ns = min(self._deadline_ns, *changes_ns, units.NEVER_NS)
-            self._machine.run(self._controller.train(until, pause_ns, self._to_convergence))
-            self._machine.sync()
-            pace = (rule.patterns - before) / (time.perf_counter() - began)
+            changes_ns = [c.at_ns for c in machine.settings.changes if c.at_ns is not None]
+            machine.run(
+                self._controller.train(
+                    until, min([plan.deadline_ns, *changes_ns]), plan.to_convergence
+                )
+            )
+            machine.sync()
+            pace = (machine.patterns - before) / (time.perf_counter() - began)
             slice_patterns = max(1, int(pace * _SLICE_SECONDS))
-            if self._trace and rule.patterns >= self._window.start:
-                self._trace.start() if rule.patterns < self._window.stop else self._trace.stop()
-            if self._options.progress:
-                self._options.progress(Progress(rule.patterns, self._share()))
+            if self._window:
+                self._window.reach()
+            if plan.options.progress:
+                plan.options.progress(Progress(machine.patterns, self._share()))
 
     def _share(self) -> float:
-        by_patterns = (self._controller.rule.patterns - self._first) / (self._until - self._first)
-        by_time = (self._machine.now_ns - self._start_ns) / (self._deadline_ns - self._start_ns)
+        machine, plan = self._machine, self._plan
+        by_patterns = (machine.patterns - plan.first) / (plan.until - plan.first)
+        by_time = (machine.now_ns - plan.start_ns) / (plan.deadline_ns - plan.start_ns)
         return min(max(by_patterns, by_time), 1)
 
-    @property
-    def stopped_by(self) -> str:
-        """Why the run has ended; empty while it has not."""
+    def _stopped_by(self) -> str:
+        """Return why training has ended, or nothing while it has not."""
         if self._controller.converged:
             return "convergence"
-        if self._controller.rule.patterns >= self._until:
-            return "budget" if self._to_convergence else "patterns"
-        return "duration" if self._machine.now_ns >= self._deadline_ns else ""
+        if self._machine.patterns >= self._plan.until:
+            return "budget" if self._plan.to_convergence else "patterns"
+        return "duration" if self._machine.now_ns >= self._plan.deadline_ns else ""
 
-    @property
-    def trace_summary(self) -> dict[str, Any] | None:
-        if self._trace is None:
-            return None
-        summary = self._trace.stop()._asdict()
-        for edge in ("start", "end"):
-            summary[f"{edge}_seconds"] = units.seconds(summary.pop(f"{edge}_ns"))
-        end = self._controller.rule.patterns
-        edges = (max(self._window.start, self._first), self._window.stop)
-        return {**summary, "patterns": [min(edge, end) for edge in edges]}
+    def _idle(self) -> list[dict[str, Any]]:
+        """Leave the machine alone, and score a copy of it at each idle time."""
+        machine, retention = self._machine, []
+        if self._plan.idle_ns:
+            machine.interrupt()
+            machine.begin_idling()
+        start_ns = machine.now_ns
+        for idle_ns in self._plan.idle_ns:
+            machine.run(machine.driver.wait_ns(start_ns + idle_ns - machine.now_ns))
+            machine.sync()
+            retention.append(
+                {
+                    "idle_seconds": units.seconds(idle_ns),
+                    **report.scores(machine.paused_copy(), self._test),
+                }
+            )
+        return retention

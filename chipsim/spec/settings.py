@@ -49,6 +49,10 @@ class Settings:
 
     def changed(self, written: Mapping[str, object]) -> Self:
         """Return these settings with what the user wrote: VALUE, VALUE@TIME, or a list of such."""
+        if not isinstance(written, Mapping):
+            raise SpecError(
+                f'settings are {written!r}; give a dict, like {{"anneal.duration": "10us"}}'
+            )
         given, changes = dict(self.given), list(self.changes)
         for name, texts in written.items():
             setting = find_setting(name, self.board.machine, self.board.name)

@@ -1,0 +1,82 @@
+"""A lesson on a machine that may already have one: going on, starting over, or rewiring."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from chipsim.errors import SpecError
+from chipsim.sim.machine import Machine
+from chipsim.spec.lesson import Lesson, plan_lesson
+from chipsim.spec.task import Task
+
+Layers: TypeAlias = str | Sequence[int] | None
+
+
+class Wishes(NamedTuple):
+    """What the user said of a lesson. None leaves it as it is, or to the defaults."""
+
+    rule: str | None
+    layers: Layers
+    connect: str | None
+
+
+def _same_data(one: Task, other: Task) -> bool:
+    return np.array_equal(one.inputs, other.inputs) and np.array_equal(one.targets, other.targets)
+
+
+def plan(machine: Machine, task: Task, wishes: Wishes, built_for: Wishes) -> Lesson:
+    """Return the lesson, which is the machine's present one if nothing about it has changed."""
+    rule, layers, connect = wishes
+    present = machine.controller.lesson if machine.controller else None
+    if present and not _same_data(present.task, task.with_outputs(present.network.layers[-1])):
+        present = None
+    if present:
+        rule = rule or present.rule
+        built_for = Wishes(rule, present.network.layers, present.network.connect)
+    if layers is None:
+        layers, connect = built_for.layers, connect or built_for.connect
+    lesson = plan_lesson(task, machine.settings.board, rule, layers, connect, machine.room)
+    return (
+        present
+        if present and (lesson.network, lesson.rule) == (present.network, present.rule)
+        else lesson
+    )
+
+
+def goes_on(machine: Machine, lesson: Lesson) -> bool:
+    controller = machine.controller
+    if controller is None or not controller.is_set_up:
+        return False
+    return controller.lesson is lesson and not machine.driver.has_weights
+
+
+def begin(machine: Machine, lesson: Lesson) -> Machine:
+    """Return the machine with the lesson attached: a new one, if it had to be rewired."""
+    if goes_on(machine, lesson):
+        return machine
+    controller = machine.controller
+    keeps_weights = bool(
+        controller and controller.is_set_up and controller.lesson.network == lesson.network
+    )
+    if machine.suits(lesson.network):
+        if controller:
+            Machine(machine.description).attach(lesson)  # a refusal here loses nothing
+        machine.interrupt()
+        machine.attach(lesson)
+        machine.driver.has_weights |= keeps_weights
+        return machine
+    if machine.driver.has_weights or (machine.bus and machine.bus.recorder):
+        raise SpecError(
+            f"{lesson.network}, {lesson.network.connect}, under {lesson.rule} needs the machine "
+            "rewired, which would lose its written weights or its open trace; call "
+            "rig.load(task, ...) before those"
+        )
+    settings = lesson.with_defaults(machine.settings)
+    rewired = Machine(
+        replace(machine.description, settings=settings, network=lesson.network), machine.now_ns
+    )
+    rewired.attach(lesson)
+    rewired.schedule()
+    return rewired

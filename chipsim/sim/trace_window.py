@@ -1,0 +1,73 @@
+"""The part of a training run that is traced."""
+
+from typing import Any
+
+from chipsim import units
+from chipsim.sim.machine import Machine
+from chipsim.sim.run_options import NO_LIMIT, RunPlan
+from chipsim.sim.tracing import Trace
+
+
+class TraceWindow:
+    """Opens the run's trace at once, and records from one pattern or time to another."""
+
+    def __init__(self, machine: Machine, plan: RunPlan) -> None:
+        assert plan.options.trace is not None
+        self._machine, self._patterns = machine, plan.traced_patterns
+        self._trace = Trace(machine, plan.options.trace, plan.options.signals)
+        self._traced: list[int] = []  # the pattern counts at its start and its end
+        if plan.traced_ns:
+            for time_ns, action in (
+                (plan.traced_ns.start, self._start),
+                (plan.traced_ns.stop, self._stop),
+            ):
+                if time_ns <= machine.now_ns:
+                    action()
+                elif time_ns < NO_LIMIT:
+                    machine.at(time_ns, action)
+        self.reach()
+
+    def _start(self) -> None:
+        if not self._traced:
+            self._traced.append(self._machine.patterns)
+            self._trace.start()
+
+    def _stop(self, catch_up: bool = True) -> None:
+        if len(self._traced) < 2:
+            if catch_up:
+                self._machine.catch_up()
+            self._traced = [*self._traced, self._machine.patterns, self._machine.patterns][:2]
+            self._trace.stop()
+
+    def next_edge(self) -> int:
+        """Return the pattern count at which training must next pause."""
+        edges = (self._patterns.start, self._patterns.stop) if self._patterns else ()
+        return next((edge for edge in edges if edge > self._machine.patterns), NO_LIMIT)
+
+    def reach(self) -> None:
+        """Start or stop, if training has paused at an edge."""
+        if self._patterns and self._machine.patterns >= self._patterns.start:
+            self._start()
+            if self._machine.patterns >= self._patterns.stop:
+                self._stop()
+
+    def end_of_training(self) -> None:
+        """A window of patterns ends with the last one, unless it is open-ended."""
+        if self._patterns and self._patterns.stop < NO_LIMIT:
+            self._stop()
+
+    def close(self) -> dict[str, Any]:
+        """End the file wherever the hardware has got to, and return what it holds."""
+        self._stop(catch_up=False)
+        summary = self._trace.stop()._asdict()
+        for edge in ("start", "end"):
+            summary[f"{edge}_seconds"] = units.seconds(summary.pop(f"{edge}_ns"))
+        return {**summary, "patterns": self._traced if self._patterns else None}
+
+    @property
+    def warnings(self) -> list[str]:
+        return (
+            []
+            if self._trace.started
+            else ["the run ended before the trace's window, so the trace is one instant"]
+        )
