@@ -124,7 +124,7 @@ class BoardsCircuit(Stateful):
         core["tolerance_v"] = real("solver.tolerance")
         stage_gain = max(core["gain_per_v"] * core["range_v"], 1)
         core["sensitivity"] = stage_gain ** min(core["depth"], 16) / core["range_v"]
-        boards_solver.note_wakes(self.cores, 2 * core["range_v"] ** 2)
+        boards_solver.note_longest_wake(self.cores, 2 * core["range_v"] ** 2)
         self._schedule_refresh(whole("refresh.period"))
         self._apply_die(settings)
         self.disturb()

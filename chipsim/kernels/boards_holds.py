@@ -10,14 +10,14 @@ import math
 
 from chipsim.kernels import keyed
 from chipsim.kernels.boards_state import QUEUED_WRITES
-from chipsim.kernels.compiler import Array, Record, inner
+from chipsim.kernels.compiler import Array, Record, inner, unsigned
 from chipsim.units import NEVER_NS
 
 
 @inner
 def voltage(core: Record, holds: Array, index: int) -> float:
     """Return a hold's voltage at the core's time."""
-    hold = holds[index]
+    hold = holds[unsigned(index)]
     if not math.isnan(hold.stuck_v):
         return float(hold.stuck_v)
     if index == core.connected:

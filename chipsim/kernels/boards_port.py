@@ -59,9 +59,9 @@ def play(
         access, now_ns = accesses[cursor[NEXT]], cursor[NOW]
         operation, number = access.operation, values[access.base] + values[access.offset]
         until_ns = -1
-        if operation >= CONVERT or probes.size:
+        if probes.size or operation > CONVERT or (operation == CONVERT and now_ns >= core.calm_ns):
             until_ns = now_ns
-        elif core.writes_queued - core.writes_done == QUEUED_WRITES:
+        elif operation == WRITE and core.writes_queued - core.writes_done == QUEUED_WRITES:
             until_ns = queue[(core.writes_done + QUEUED_WRITES // 2) % QUEUED_WRITES].start_ns
         if until_ns >= 0 and not boards_solver.run_to(
             cores, holds, neurons, queue, until_ns, now_ns, probes, changes
@@ -74,6 +74,7 @@ def play(
             write.start_ns, write.hold = start_ns, access.part
             write.volts = _quantised(core, number, core.dac_step_v)
             core.writes_queued += 1
+            core.calm_ns = 0
             starts_ns[cursor[NEXT]] = start_ns
             cursor[REFRESH_WAIT] += start_ns - now_ns - cursor[WRITE_COST]
             cursor[NOW] = start_ns
@@ -99,7 +100,7 @@ def play(
             else:
                 for index in range(core.neurons):
                     boards_network.set_output(
-                        holds, neurons, neurons[core.neurons + index], neurons[index].out_v
+                        core, holds, neurons, neurons[core.neurons + index], neurons[index].out_v
                     )
             boards_solver.disturb(cores, holds, neurons)
             cursor[NOW] += cursor[WRITE_COST]

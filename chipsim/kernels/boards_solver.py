@@ -32,10 +32,9 @@ def wake_ns(core: Record, size_v: float) -> int:
 
 
 @kernel
-def note_wakes(cores: Array, largest_step_v: float) -> None:
+def note_longest_wake(cores: Array, largest_step_v: float) -> None:
     core = cores[0]
     core.longest_wake_ns = core.acquisition_ns + wake_ns(core, largest_step_v)
-    core.release_wake_ns = wake_ns(core, core.hold_step_v)
 
 
 @inner
@@ -88,12 +87,10 @@ def _switch(core: Record, holds: Array, neurons: Array, queue: Array, look_ns: i
         if core.connected >= core.links:
             size_v *= core.range_v  # a port reaches many sums
         wake = wake_ns(core, size_v)
-        if core.release_wake_ns or core.charge_tau_ns > core.acquisition_ns / 4:
-            wake = max(
-                wake,
-                core.acquisition_ns
-                + max(core.release_wake_ns, wake if core.unacquired > 0.02 else 0),
-            )
+        # The release ends the approach with a corner, and adds the hold step.
+        left_v = abs(size_v) * core.unacquired + core.hold_step_v
+        if left_v * core.sensitivity > core.tolerance_v:
+            wake = max(wake, core.acquisition_ns + wake_ns(core, left_v))
         core.quiet_ns = max(core.quiet_ns, core.time_ns + wake)
     if not core.depth or core.quiet_ns > look_ns:
         index, core.connected = core.connected, -1
@@ -183,6 +180,10 @@ def run_to(
         elif core.skipped and until_ns == look_ns:
             _come_to_rest(core, holds, neurons)
         else:
+            at_rest = (
+                core.depth and core.quiet_ns <= until_ns and core.connected < 0 and not core.skipped
+            )
+            core.calm_ns = min(edge_ns, core.drooped_ns + core.droop_step_ns) if at_rest else 0
             return True
 
 
@@ -194,4 +195,4 @@ def disturb(cores: Array, holds: Array, neurons: Array) -> None:
     _feel_holds(core, holds, neurons)
     boards_network.move_neurons(core, holds, neurons, 0.0)
     core.quiet_ns = core.time_ns + core.longest_wake_ns
-    core.restless_steps = 1
+    core.restless_steps, core.calm_ns = 1, 0

@@ -75,12 +75,13 @@ CORE = np.dtype(
         ("depth", np.int64),  # layers of a network that forgets its past; 0 if it has feedback
         ("sensitivity", np.float64),  # most volts at an output for one on a weight
         ("longest_wake_ns", np.int64),
-        ("release_wake_ns", np.int64),
         # Where things stand.
         ("time_ns", np.int64),
         ("drooped_ns", np.int64),
         ("quiet_ns", np.int64),  # when the last disturbance will have died away
+        ("calm_ns", np.int64),  # before this, the outputs will stay as they are
         ("skipped", np.int64),  # time has been passed over, and the outputs are out of date
+        ("first_stirred", np.int64),  # no neuron before this one is
         ("restless_steps", np.int64),
         ("gain_per_v", np.float64),
         ("slot", np.int64),  # the next one

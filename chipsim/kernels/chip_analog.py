@@ -12,7 +12,7 @@ import numpy as np
 
 from chipsim.kernels import lanes
 from chipsim.kernels.chip_state import STATE_ONE
-from chipsim.kernels.compiler import Array, Record, inner
+from chipsim.kernels.compiler import Array, Record, inner, unsigned
 from chipsim.kernels.lanes import Lanes, load, store
 from chipsim.kernels.squash import squash
 
@@ -76,18 +76,20 @@ def _slew_controls(core: Record) -> None:
 
 @inner
 def _block_sum(tiles: Array, block: Record, parity: int) -> Lanes:
-    return lanes.sum_tile(block.paired, tiles[block.source].drive, block.drive_row + parity)
+    return lanes.sum_tile(
+        block.paired, tiles[unsigned(block.source)].drive, block.drive_row + parity
+    )
 
 
 @inner
 def _synapse_sum(tiles: Array, blocks: Array, tile: Record, parity: int) -> Lanes:
     # Every tile has a block of its own, and most machines have no more than that.
-    counts = _block_sum(tiles, blocks[np.uint64(tile.first_block)], parity)
+    counts = _block_sum(tiles, blocks[unsigned(tile.first_block)], parity)
     if tile.end_block == tile.first_block + 1:
         return lanes.to_float(counts)
     total = lanes.to_double(counts)  # holds whole numbers exactly, in any order
     for index in range(tile.first_block + 1, tile.end_block):
-        total = total + lanes.to_double(_block_sum(tiles, blocks[np.uint64(index)], parity))
+        total = total + lanes.to_double(_block_sum(tiles, blocks[unsigned(index)], parity))
     return lanes.narrowed(total)
 
 

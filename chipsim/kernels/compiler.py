@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
+import numpy as np
 import numpy.typing as npt
 import platformdirs
 from numba.core import config
@@ -13,6 +14,7 @@ from numba.core import config
 Function = TypeVar("Function", bound=Callable[..., Any])
 Array: TypeAlias = npt.NDArray[Any]
 Record: TypeAlias = Any  # one element of a record array; numba gives its fields as attributes
+unsigned: Any = np.uint64  # an index of this type is not checked for counting from the end
 
 # Kernels never allocate, so they do without numba's reference counting, which would otherwise cost
 # two atomic operations for each array at each call. `fastmath` stays off: results must not depend
