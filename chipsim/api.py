@@ -12,9 +12,23 @@ from chipsim.sim.result import Result
 from chipsim.sim.rig import Names, Rig
 from chipsim.spec import rules
 from chipsim.spec.board import load_board
+from chipsim.spec.catalogue import CASCADE_ONLY, CHIP
+from chipsim.spec.chips import TILE_NEURONS
 from chipsim.spec.lesson import plan_lesson
 from chipsim.spec.settings import Settings
-from chipsim.spec.task import TaskSource, load_task
+from chipsim.spec.task import Task, TaskSource, load_task
+
+
+def _default_board(
+    task: Task, rule: str | None, layers: Layers, settings: Mapping[str, object]
+) -> str:
+    """Return the rule's own hardware, or the cascade where one chip is too small."""
+    home = rules.HOME_BOARDS[rules.FAMILIES[rules.chosen(rule, task.kind, None)]]
+    if home == CHIP and "chip.neurons" not in settings:
+        size = plan_lesson(task, load_board(home), rule, layers).network.size
+        if size > TILE_NEURONS or any(str(name).startswith(CASCADE_ONLY) for name in settings):
+            return "cascade"
+    return home
 
 
 def train(
@@ -29,23 +43,32 @@ def train(
     die: int = 0,
     settings: Mapping[str, object] | None = None,
     without: str | Iterable[str] = (),
+    faults: str | Iterable[str] = (),
     **options: Any,
 ) -> Result:
     """Power a machine on and train it. The keywords are the options of `chipsim train`."""
     began = time.perf_counter()
     loaded = load_task(task, target)
-    home = rules.HOME_BOARDS[rules.FAMILIES[rules.chosen(rule, loaded.kind, None)]]
-    chosen = load_board(board or home)
+    if board is None:
+        board = _default_board(loaded, rule, layers, settings or {})
+    chosen = load_board(board)
     resolved = Settings.of(chosen, settings or {}, without)
-    room = resolved.whole("chip.neurons") if "chip.neurons" in chosen.entries else None
-    lesson = plan_lesson(loaded, chosen, rule, layers, connect, room)
+    is_one_chip = chosen.machine == CHIP and not chosen.is_cascade
+    lesson = plan_lesson(
+        loaded,
+        chosen,
+        rule,
+        layers,
+        connect,
+        resolved.whole("chip.neurons") if is_one_chip else None,
+    )
     resolved = lesson.with_defaults(resolved)
     resolved.refuse_unused(lesson.rule, lesson.network.connect)
     has_limit = options.get("patterns") is not None or options.get("duration") is not None
     for name in ("rule.budget", "rule.check_period") if has_limit else ():
         if name in resolved.given:
             raise SpecError(f"{name} has no effect with --patterns or --duration; leave it out")
-    rig = Rig.of(Machine.powered_on(Description.of(resolved, seed, die, lesson.network)))
+    rig = Rig.of(Machine.powered_on(Description.of(resolved, seed, die, lesson.network, faults)))
     result = rig.train(lesson.task, rule=lesson.rule, **options)
     result.wall_seconds = time.perf_counter() - began
     return result

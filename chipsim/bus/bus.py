@@ -1,6 +1,7 @@
 """What every bus does: carry one transfer at a time between the controller and a device."""
 
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Callable, Generator, Mapping
 from typing import Any, ClassVar, Protocol, TypeAlias, TypeVar
 
@@ -8,13 +9,14 @@ import numpy as np
 import simpy
 
 from chipsim.bus.registers import Register
-from chipsim.errors import BusError
 from chipsim.kernels.compiler import Array
+from chipsim.spec.faults import DATA_LINES, HANDSHAKE_LINES
 from chipsim.spec.settings import Settings
 from chipsim.state import Stateful
 from chipsim.trace.recorder import Recorder
 from chipsim.trace.signals import Signal
 
+_FREE = -1
 Returned = TypeVar("Returned")
 Process: TypeAlias = Generator[simpy.Event, Any, Returned]
 Edges: TypeAlias = list[tuple[str, Any, Any]]  # a line, its times in ns, and its values at them
@@ -22,6 +24,8 @@ Edges: TypeAlias = list[tuple[str, Any, Any]]  # a line, its times in ns, and it
 
 class Device(Protocol):
     """`index` and `count` are in words of the register."""
+
+    def answers(self) -> bool: ...
 
     def write(self, register: Register, index: int, data: bytes) -> None: ...
 
@@ -55,7 +59,12 @@ class Bus(Stateful, ABC):
             if self.recorder and line in self.recorder.ids:
                 times: Array = start_ns + np.atleast_1d(times_ns).astype(np.int64)
                 ids = np.full(times.size, self.recorder.ids[line], np.int32)
-                self.recorder.add(times, ids, np.full(times.size, values, np.float64))
+                self.recorder.add(
+                    times, ids, np.full(times.size, self._shown(line, values), np.float64)
+                )
+
+    def _shown(self, line: str, values: Any) -> Any:
+        return values
 
     def watch(self, recorder: Recorder | None) -> None:
         self.recorder = recorder
@@ -65,10 +74,17 @@ class Bus(Stateful, ABC):
 class RegisterBus(Bus):
     """A bus to devices that have registers."""
 
+    STATE: ClassVar[tuple[str, ...]] = ("_stuck", "_any_stuck")
+    KIND: ClassVar[str]
+
     def __init__(
         self, env: simpy.Environment, devices: Mapping[str, Device], settings: Settings
     ) -> None:
         self.devices = devices
+        self._lines = DATA_LINES[self.KIND] + HANDSHAKE_LINES[self.KIND]
+        self._stuck = np.full(len(self._lines), _FREE)
+        self._any_stuck = False
+        self._last: tuple[int, Callable[[], Edges]] | None = None
         super().__init__(env, settings)
 
     def configure(self, settings: Settings) -> None:
@@ -85,10 +101,50 @@ class RegisterBus(Bus):
     ) -> Process[bytes]:
         """Read `count` words of a register, from word `index` on."""
 
-    def _device(self, name: str, address: str) -> Device:
-        if name not in self.devices:
-            raise BusError(f"bus error: {name} does not answer at {address}")
-        return self.devices[name]
+    def stick(self, line: str, level: int) -> None:
+        self._stuck[self._lines.index(line)] = level
+        self._any_stuck = True
+        self.mark(line, level)
+
+    def _shown(self, line: str, values: Any) -> Any:
+        level = self._stuck[self._lines.index(line)] if line in self._lines else _FREE
+        return values if level == _FREE else level
+
+    def stuck_handshake(self) -> str | None:
+        """Return a handshake line that is stuck: no transfer can then complete."""
+        if not self._any_stuck:
+            return None
+        return next(
+            (line for line in HANDSHAKE_LINES[self.KIND] if self._shown(line, None) is not None),
+            None,
+        )
+
+    def garbled(self, data: bytes, address: int = 0) -> bytes:
+        """Return bytes as the data lines carry them, from an even or an odd address."""
+        if not self._any_stuck:
+            return data
+        levels = self._stuck[: len(DATA_LINES[self.KIND])]
+        # The last lines carry the first byte of a word.
+        low, high = (np.packbits(levels == level, bitorder="little")[::-1] for level in (0, 1))
+        lanes = (address + np.arange(len(data))) % low.size
+        return bytes(np.frombuffer(data, np.uint8) & ~low[lanes] | high[lanes])
+
+    def watch(self, recorder: Recorder | None) -> None:
+        """Also draw what is left of a transfer that is under way."""
+        super().watch(recorder)
+        now_ns = int(self.env.now)
+        if recorder and self.free_ns > now_ns and self._last:
+            start_ns, edges = self._last
+            timed = [
+                (time_ns, line, value)
+                for line, times_ns, values in edges()
+                for time_ns, value in np.broadcast(np.atleast_1d(times_ns), values)
+            ]
+            by_line: dict[str, tuple[list[int], list[float]]] = defaultdict(lambda: ([], []))
+            for time_ns, line, value in sorted(timed, key=lambda edge: edge[0]):
+                by_line[line][0].append(max(start_ns + time_ns, now_ns))
+                by_line[line][1].append(value)
+            self.draw(0, [(line, *columns) for line, columns in by_line.items()])
 
     def _occupy(self, duration_ns: int, edges: Callable[[], Edges]) -> simpy.Event:
         """Take the bus after any earlier message. Return the event of this one's end."""
@@ -96,6 +152,7 @@ class RegisterBus(Bus):
         start_ns = max(now_ns, self.free_ns) + self.latency_ns
         # The devices act on their own clock, so a message takes effect on the next tick.
         self.free_ns = -(-(start_ns + duration_ns) // self.tick_ns) * self.tick_ns
+        self._last = start_ns, edges
         if self.recorder:
             self.draw(start_ns, edges())
         return self.env.timeout(self.free_ns - now_ns)

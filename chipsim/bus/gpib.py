@@ -10,6 +10,8 @@ Timing     DIO   =X==============X=
            NRFD  ________/-------\_
            NDAC  ----------\___/---
 
+A message whose addressing or header is garbled by a stuck line reaches no one.
+
 Not modelled: polls, slow listeners, cable length.
 """
 
@@ -19,13 +21,15 @@ import numpy as np
 import simpy
 
 from chipsim.bus.bus import Device, Edges, Process, RegisterBus
-from chipsim.bus.registers import ANALYZER, GENERATOR, Register
+from chipsim.bus.registers import Register
 from chipsim.bus.word import Word
+from chipsim.errors import BusError
+from chipsim.spec import addresses
+from chipsim.spec.faults import DATA_LINES
 from chipsim.spec.settings import Settings
 from chipsim.trace.signals import Signal
 
-_CONTROLLER, _RACK = 0, 1
-_ADDRESSES = {GENERATOR: 2, ANALYZER: 3}
+_CONTROLLER = 0
 _LISTEN, _TALK, _UNLISTEN = 0x20, 0x40, 0x3F
 _ADDRESSING_BYTES = 3
 _WRITE = Word(reading="u1", register="u7", index="u24")
@@ -33,7 +37,12 @@ _READ = Word(reading="u1", register="u7", index="u24", count="u24")
 _SELECT = Word(chip="u16")
 
 
+def _addressing(talker: int, listener: int) -> bytes:
+    return bytes([_UNLISTEN, _TALK + talker, _LISTEN + listener])
+
+
 class Gpib(RegisterBus):
+    KIND = "gpib"
     STATE = ("selected",)
     LINES = (
         (Signal("gpib.dio", 8), 0),
@@ -42,13 +51,15 @@ class Gpib(RegisterBus):
         (Signal("gpib.dav", 1), 0),
         (Signal("gpib.nrfd", 1), 0),
         (Signal("gpib.ndac", 1), 1),
+        *((Signal(name, 1), 0) for name in DATA_LINES["gpib"]),
     )
 
     def __init__(
         self, env: simpy.Environment, devices: Mapping[str, Device], settings: Settings
     ) -> None:
         super().__init__(env, devices, settings)
-        chips = [name for name in devices if name not in _ADDRESSES]
+        self._addresses = addresses.on_gpib(settings.whole)
+        chips = [name for name in devices if name not in self._addresses]
         self._slots = {name: slot for slot, name in enumerate(chips)}
         self.selected = 0
 
@@ -58,11 +69,9 @@ class Gpib(RegisterBus):
         self._byte_ns = self._settling_ns + settings.whole("gpib.handshake_time")
 
     def write(self, device: str, register: Register, data: bytes, index: int = 0) -> Process[None]:
-        address = self._reach(device)
-        yield self._message(
-            _CONTROLLER, address, _WRITE.pack(register=register.number, index=index) + data
-        )
-        self._answering(device, address).write(register, index, data)
+        address, header = self._reach(device), _WRITE.pack(register=register.number, index=index)
+        yield self._message(_CONTROLLER, address, header + data)
+        self._listener(device, address, header).write(register, index, self.garbled(data))
 
     def read(
         self, device: str, register: Register, count: int = 1, index: int = 0
@@ -70,30 +79,40 @@ class Gpib(RegisterBus):
         address = self._reach(device)
         request = _READ.pack(reading=1, register=register.number, index=index, count=count)
         yield self._message(_CONTROLLER, address, request)
-        data = self._answering(device, address).read(register, index, count)
+        data = self._listener(device, address, request).read(register, index, count)
         yield self._message(address, _CONTROLLER, data)
-        return data
+        return self.garbled(data)
+
+    def sense(self, level: int) -> Process[dict[str, int]]:
+        """Drive every line to a level with no device addressed, and return what is on them."""
+        yield self._occupy(self._byte_ns, list)
+        return {line: int(self._shown(line, level)) for line in self._lines}
 
     def _reach(self, device: str) -> int:
         """Return a device's address, having queued the message that selects it if it is a chip."""
-        if device in _ADDRESSES:
-            return _ADDRESSES[device]
+        if device in self._addresses:
+            return self._addresses[device]
+        rack = self._addresses[addresses.RACK]
         if self._slots[device] != self.selected:
             self.selected = self._slots[device]
-            self._message(_CONTROLLER, _RACK, _WRITE.pack() + _SELECT.pack(chip=self.selected))
-        return _RACK
+            self._message(_CONTROLLER, rack, _WRITE.pack() + _SELECT.pack(chip=self.selected))
+        return rack
 
-    def _answering(self, device: str, address: int) -> Device:
-        return self._device(device, f"GPIB address {address}")
+    def _listener(self, name: str, address: int, header: bytes) -> Device:
+        device = self.devices[name]
+        if self._any_stuck:
+            header = _addressing(_CONTROLLER, address) + header
+        if device.answers() and self.garbled(header) == header and not self.stuck_handshake():
+            return device
+        slot = f", chip select {self._slots[name]}" if name in self._slots else ""
+        raise BusError(f"bus error: {name} does not answer at GPIB address {address}{slot}")
 
     def _message(self, talker: int, listener: int, data: bytes) -> simpy.Event:
         duration_ns = (_ADDRESSING_BYTES + len(data)) * self._byte_ns
         return self._occupy(duration_ns, lambda: self._edges(talker, listener, data))
 
     def _edges(self, talker: int, listener: int, data: bytes) -> Edges:
-        sent = np.frombuffer(
-            bytes([_UNLISTEN, _TALK + talker, _LISTEN + listener]) + data, np.uint8
-        )
+        sent = np.frombuffer(self.garbled(_addressing(talker, listener) + data), np.uint8)
         starts_ns = np.arange(sent.size) * self._byte_ns
         end_ns = sent.size * self._byte_ns
         valid_ns = starts_ns + self._settling_ns
@@ -101,6 +120,10 @@ class Gpib(RegisterBus):
         return [
             ("gpib.dio", starts_ns, sent),
             ("gpib.dio", end_ns, 0),
+            *(
+                (line, np.append(starts_ns, end_ns), np.append(sent >> bit & 1, 0))
+                for bit, line in enumerate(DATA_LINES["gpib"])
+            ),
             ("gpib.atn", [0, _ADDRESSING_BYTES * self._byte_ns], [1, 0]),
             ("gpib.eoi", [starts_ns[-1], end_ns], [1, 0]),
             ("gpib.dav", valid_ns, 1),

@@ -7,9 +7,10 @@ import numpy as np
 
 from chipsim.bus.word import Word
 from chipsim.kernels.compiler import Array
-from chipsim.spec.layout import TILE_NEURONS
+from chipsim.spec import addresses
+from chipsim.spec.chips import TILE_NEURONS
 
-GENERATOR, ANALYZER = "generator", "analyzer"
+GENERATOR, ANALYZER = addresses.GENERATOR, addresses.ANALYZER
 PROGRAM_WORDS = 256
 
 
@@ -55,6 +56,7 @@ PLAY = Register(
     "play", 0x15, Word(first="u9", end="u9", listed="u1", hold="u1", passes="u20", row="u16")
 )
 COUNTERS = Register("counters", 0x16, Word(presented="u64", adjustments="u64"))
+STATUS = Register("status", 0x17, Word(unacknowledged="u1", spare="u15", echo="u16"))
 
 # On the data analyzer. A reading's code + 1/2 is in proportion to the state.
 CAPTURES = Register("captures", 0x20, _LEVEL)

@@ -23,8 +23,8 @@ def boards(
         str | None, typer.Argument(help="A board, or a TOML file. Default: all.")
     ] = None,
     task: Annotated[
-        str, option("--task", "TASK", "The task whose rule.* defaults are shown.")
-    ] = "xor",
+        str | None, option("--task", "TASK", "Show its rule.* defaults, and its placement.")
+    ] = None,
     rule: options.Rule = None,
     layers: options.Layers = None,
     connect: options.Connect = None,
@@ -32,13 +32,17 @@ def boards(
     as_json: options.Json = False,
 ) -> None:
     """List every setting of a board, with its value, unit and origin."""
+    from chipsim.cli import placement
     from chipsim.spec.board import BUILT_IN, load_board
+    from chipsim.spec.catalogue import CHIP
+    from chipsim.spec.chips import chip_name
+    from chipsim.spec.layout import layout_for
     from chipsim.spec.lesson import plan_lesson
     from chipsim.spec.settings import Settings
     from chipsim.spec.task import load_task
 
     for board in map(load_board, [name] if name else BUILT_IN):
-        lesson = plan_lesson(load_task(task), board, rule, layers, connect)
+        lesson = plan_lesson(load_task(task or "xor"), board, rule, layers, connect)
         resolved = lesson.with_defaults(Settings.of(board, options.assignments(settings)))
         rows: list[dict[str, Any]] = [
             {
@@ -52,7 +56,15 @@ def boards(
             }
             for key, entry in resolved.entries().items()
         ]
+        placed: dict[str, Any] = {}
+        if board.machine == CHIP and (task or layers):
+            layout = layout_for(resolved, lesson.network)
+            placed = {
+                "placement": layout.place(lesson.network).tolist(),
+                "chips": [chip_name(*chip) for chip in layout.chips],
+            }
         if as_json:
+            rows += [{"board": board.name, **placed}] if placed else []
             print(*map(json.dumps, rows), sep="\n")
             continue
         print(f"{board.name}: {board.description}")
@@ -68,4 +80,6 @@ def boards(
             for r in rows
         ]
         _print_rows([("setting", "value", "unit", "origin", "meaning (source)"), *table])
+        if placed:
+            print("", *placement.of_network(lesson.network, **placed), sep="\n")
         print()

@@ -15,7 +15,8 @@ Task = Annotated[
     str, typer.Argument(help="xor, parity:N, replication:N, delayed-xor, or a CSV file.")
 ]
 Board = Annotated[
-    str | None, option("--board", "NAME", "learning-chip, xor-boards, software, or a TOML file.")
+    str | None,
+    option("--board", "NAME", "learning-chip, cascade, xor-boards, software, or a TOML file."),
 ]
 Rule = Annotated[
     str | None,
@@ -58,8 +59,12 @@ Without = Annotated[
     option(
         "--without",
         "A,B",
-        "Switch off impairments: mismatch, leakage, refresh-noise, adc-noise, or all.",
+        "Switch off impairments: mismatch, leakage, refresh-noise, adc-noise, wiring, or all.",
     ),
+]
+Faults = Annotated[
+    list[str] | None,
+    option("--fault", "SPEC", "Break a part, such as stuck-neuron:3=+1 or dead-chip:1@5ms."),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
 

@@ -4,6 +4,7 @@ import statistics
 from collections.abc import Sequence
 
 from chipsim import units
+from chipsim.cli.placement import of_chips
 from chipsim.sim.result import Result
 
 _STEP_NAMES = {
@@ -38,6 +39,10 @@ def of_run(result: Result) -> str:
     rows.append(("Hamming error", f"{result.hamming_error:.3g} wrong bits a pattern"))
     rows.append(("mean square error", _square_error(result, result.mean_square_error)))
     rows.append(("weights at limit", f"{result.weights_at_limit:,} of {result.synapses:,}"))
+    if result.chips and len(result.chips) > 1:
+        rows.append(("chips", of_chips(result.chips)))
+    if result.faults:
+        rows.append(("faults", ", ".join(result.faults)))
     if result.hardware_seconds and result.hardware_seconds_by_step:
         rows.append(("hardware time", _time(result.hardware_seconds)))
         for step, seconds in result.hardware_seconds_by_step.items():

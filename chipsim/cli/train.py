@@ -34,6 +34,7 @@ def train(
     runs: options.Runs = 1,
     settings: options.Set = None,
     without: options.Without = None,
+    faults: options.Faults = None,
     trace: Annotated[
         str | None, option("--trace", "FILE", "Write waveforms to a .vcd file.")
     ] = None,
@@ -62,6 +63,7 @@ def train(
         **dict(board=board, rule=rule, layers=layers, connect=connect, test=test, die=die),
         **dict(patterns=patterns, duration=duration, idle=idle, without=without or ()),
         **dict(trace_patterns=trace_patterns, trace_time=trace_time, signals=signals),
+        "faults": faults or (),
         "settings": options.assignments(settings),
     }
     scores, failure = [], None

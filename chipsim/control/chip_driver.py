@@ -9,10 +9,12 @@ from chipsim.bus.bus import Process, RegisterBus
 from chipsim.bus.registers import ANALYZER, GENERATOR, PROGRAM
 from chipsim.control import chip_synapses, whole_weights
 from chipsim.control.anneals import Anneals
+from chipsim.control.driver import refuse_weights
 from chipsim.control.microcode import Microcode, assemble
 from chipsim.control.program import Program
 from chipsim.kernels.compiler import Array
-from chipsim.spec.layout import TILE_NEURONS, Layout, chip_name
+from chipsim.spec.chips import TILE_NEURONS, Chip, chip_name
+from chipsim.spec.layout import Layout, chips_needed
 from chipsim.spec.lesson import Lesson
 from chipsim.spec.network import Network
 from chipsim.spec.settings import Settings
@@ -25,6 +27,7 @@ class ChipDriver(Anneals):
     # Its notes of what the hardware holds: they decide what is sent, and so the hardware time.
     STATE: ClassVar[tuple[str, ...]] = (
         "_in_lesson",
+        "_touched",
         "_task_sent",
         "_row_sent",
         "_program_sent",
@@ -41,6 +44,11 @@ class ChipDriver(Anneals):
             settings.real("synapse.linear_range") / settings.real("neuron.supply"), 1
         )
         self._in_lesson = False  # the nodes are held between steps, and the clamps are the lesson's
+        self._touched = np.zeros(
+            (layout.tiles, layout.tiles), np.bool_
+        )  # chips that may need clearing
+        self._needed: list[Chip] = []
+        self._fan_in = 1
         self._task_sent = False
         self._row_sent = _NO_ROW  # of a table too long for the generator
         self._program_sent = np.zeros(registers.PROGRAM_WORDS * PROGRAM.word.size, np.uint8)
@@ -54,6 +62,12 @@ class ChipDriver(Anneals):
     def attach(self, lesson: Lesson) -> None:
         super().attach(lesson)
         self._task_sent, self._row_sent = False, _NO_ROW
+        network = lesson.network
+        self._needed = sorted(chips_needed(network, self.placement))
+        self._fan_in = max(
+            int(network.links[network.layers[0] : network.bias].sum(axis=1).max()), 1
+        )
+        self.configure(self.settings)
 
     def place(self, network: Network) -> Array:
         return self.layout.place(network)
@@ -74,17 +88,34 @@ class ChipDriver(Anneals):
         conducts = np.zeros(placed.shape, np.bool_)
         placed[places] = np.where(weights != 0, weights, weights.T)
         conducts[places] = self.lesson.network.links
-        yield from chip_synapses.write(self.bus, self.layout, placed, conducts)
+        yield from chip_synapses.write(self.bus, self._in_use(), placed, conducts)
         yield from self.bus.write(GENERATOR, registers.COUNTERS, registers.COUNTERS.word.pack())
         if self.lesson.network.two_way:
             yield from self._send_program(self.program)
 
     def _write_weights(self, weights: Array, links: Array) -> Process[None]:
         shared, conducts = whole_weights.as_synapses(self.settings, weights, links)
-        return chip_synapses.write(self.bus, self.layout, shared, conducts)
+        tiles = np.arange(len(weights)) // TILE_NEURONS
+        fitted = np.zeros(self._touched.shape, np.bool_)
+        fitted[*np.transpose(self.layout.chips)] = True
+        is_empty = ~(fitted | fitted.T)[np.ix_(tiles, tiles)]
+        refuse_weights(
+            is_empty & (weights != 0), weights, "but its synapse chip is not fitted; make it 0"
+        )
+        self._touched[: tiles[-1] + 1] |= fitted[: tiles[-1] + 1]
+        return chip_synapses.write(self.bus, self.layout.chips, shared, conducts)
+
+    def _in_use(self) -> list[Chip]:
+        """Return the chips that the lesson needs, and any that were used before."""
+        self._touched[*np.transpose(self._needed)] = True
+        return [(a, b) for a, b in np.argwhere(self._touched).tolist()]
+
+    def network_weights(self) -> Process[Array]:
+        weights = yield from chip_synapses.read(self.bus, self._needed, self.neurons)
+        return np.asarray(weights[np.ix_(self.placement, self.placement)])
 
     def read_weights(self) -> Process[Array]:
-        return chip_synapses.read(self.bus, self.layout)
+        return chip_synapses.read(self.bus, self.layout.chips, self.neurons)
 
     # Neurons
 
@@ -104,6 +135,7 @@ class ChipDriver(Anneals):
             words = registers.CLAMPS.word.pack_many(
                 clamped=clamped[run], code=self._codes(levels[run])
             )
+            self._touched[chip, chip] = True
             yield from self.bus.write(chip_name(chip, chip), registers.CLAMPS, words, lane)
 
     def _codes(self, levels: Array) -> Array:
@@ -129,8 +161,12 @@ class ChipDriver(Anneals):
         if not self._in_lesson:
             self._in_lesson = True
             yield from self._start(0, 0, passes=0)
-            is_bias = np.arange(self.neurons) == self.placement[network.bias]
-            yield from self._write_clamps(np.arange(self.neurons), is_bias, is_bias)
+            neurons = np.arange(self.neurons)
+            neurons = neurons[
+                np.isin(neurons // TILE_NEURONS, [a for a, b in self._in_use() if a == b])
+            ]
+            is_bias = neurons == self.placement[network.bias]
+            yield from self._write_clamps(neurons, is_bias, is_bias)
         if not self._task_sent:
             self._task_sent = True
             shape = registers.FORMAT.word.pack(
@@ -167,7 +203,9 @@ class ChipDriver(Anneals):
 
     def _assembled(self, program: Program) -> Microcode:
         if program not in self._microcode:
-            self._microcode[program] = assemble(program, self.settings)
+            self._microcode[program] = assemble(
+                program, self.settings, self._fan_in, max(self.layout.chips_on_nodes)
+            )
         return self._microcode[program]
 
     def _send_program(self, program: Program) -> Process[tuple[int, int]]:
@@ -210,6 +248,7 @@ class ChipDriver(Anneals):
     ) -> Process[int]:
         if not done:
             yield from self._enter_lesson()
+            yield from self._check_chips()
             if not self._table_fits:
                 yield from self._send_patterns(rows)
             playlist = registers.PLAYLIST.word.pack_many(
@@ -223,6 +262,15 @@ class ChipDriver(Anneals):
         count = min(count, max(until_deadline, 1))
         yield from self._await(microcode, count)
         return count
+
+    def _check_chips(self) -> Process[None]:
+        """If some chip is not acknowledging the strobes, call on each: the bus error names it."""
+        if self.layout.is_cascade:
+            status = yield from self.bus.read(GENERATOR, registers.STATUS)
+            for chip in (
+                self._needed if registers.STATUS.word.unpack(status)["unacknowledged"] else ()
+            ):
+                yield from self.bus.read(chip_name(*chip), registers.SYNAPSES)
 
     def _await(self, microcode: Microcode, passes: int) -> Process[None]:
         yield self.env.timeout(microcode.duration_ns * passes)

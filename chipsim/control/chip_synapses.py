@@ -1,12 +1,14 @@
 """Moving a weight matrix into and out of the chips' SYNAPSES registers."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from chipsim.bus import registers
 from chipsim.bus.bus import Process, RegisterBus
 from chipsim.bus.registers import SYNAPSES
 from chipsim.kernels.compiler import Array
-from chipsim.spec.layout import TILE_NEURONS, Layout, chip_name
+from chipsim.spec.chips import TILE_NEURONS, Chip, chip_name
 
 
 def _pairs_on(chip: tuple[int, int], size: int) -> tuple[Array, Array]:
@@ -16,9 +18,11 @@ def _pairs_on(chip: tuple[int, int], size: int) -> tuple[Array, Array]:
     return rows[rows < size], columns[rows < size]
 
 
-def write(bus: RegisterBus, layout: Layout, weights: Array, conducts: Array) -> Process[None]:
+def write(
+    bus: RegisterBus, chips: Iterable[Chip], weights: Array, conducts: Array
+) -> Process[None]:
     """Write symmetric weights into the corner. A pair that conducts neither way gets minus zero."""
-    for chip in layout.chips:
+    for chip in chips:
         rows, columns = _pairs_on(chip, len(weights))
         if rows.size:
             values, into_row, into_column = (
@@ -35,11 +39,11 @@ def write(bus: RegisterBus, layout: Layout, weights: Array, conducts: Array) -> 
             yield from bus.write(chip_name(*chip), SYNAPSES, words)
 
 
-def read(bus: RegisterBus, layout: Layout) -> Process[Array]:
+def read(bus: RegisterBus, chips: Iterable[Chip], neurons: int) -> Process[Array]:
     """Return the weights as they act: 0 in a direction that is cut."""
-    weights = np.zeros((layout.neurons, layout.neurons), np.int32)
-    for chip in layout.chips:
-        rows, columns = _pairs_on(chip, layout.neurons)
+    weights = np.zeros((neurons, neurons), np.int32)
+    for chip in chips:
+        rows, columns = _pairs_on(chip, neurons)
         if rows.size:
             fields = SYNAPSES.word.unpack_many(
                 (yield from bus.read(chip_name(*chip), SYNAPSES, rows.size))

@@ -26,6 +26,9 @@ class DataAnalyzer(Stateful):
         self._array, self._before_access = array, before_access
         self.captures = np.zeros(settings.whole("generator.burst") * array.layout.neurons, np.int8)
 
+    def answers(self) -> bool:
+        return True
+
     def write(self, register: Register, index: int, data: bytes) -> None:
         raise BusError(f"bus error: the analyzer's {register.name} cannot be written")
 

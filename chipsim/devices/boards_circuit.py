@@ -22,6 +22,7 @@ from chipsim import units
 from chipsim.kernels import boards_solver, boards_state, keyed
 from chipsim.kernels.boards_port import CHANGE
 from chipsim.kernels.compiler import Array
+from chipsim.spec.faults import OPEN_NODE, STUCK_NEURON, STUCK_SYNAPSE, Fault
 from chipsim.spec.harness import Harness, converter_step_v
 from chipsim.spec.settings import Settings
 from chipsim.state import Stateful
@@ -33,7 +34,7 @@ _MOST_REMEMBERED_PERIODS = 100_000
 
 
 class BoardsCircuit(Stateful):
-    STATE = ("cores", "holds", "neurons", "queue")
+    STATE = ("cores", "holds", "neurons", "queue", "_is_open", "_faulty_leakage_a")
 
     def __init__(self, settings: Settings, harness: Harness, seed: int, die: int) -> None:
         self.harness, self._die = harness, die
@@ -42,6 +43,8 @@ class BoardsCircuit(Stateful):
         self.holds = np.zeros(harness.gain_port + 1, boards_state.HOLD)
         self.neurons = np.zeros(2 * network.size, boards_state.NEURON)
         self.queue = np.zeros(boards_state.QUEUED_WRITES, boards_state.WRITE)
+        self._is_open = np.zeros(network.size, np.bool_)
+        self._faulty_leakage_a = np.full(harness.links, np.nan)
         core, holds, neurons = self.cores[0], self.holds, self.neurons
         core["links"], core["neurons"], core["refreshed"] = (
             harness.links,
@@ -159,10 +162,33 @@ class BoardsCircuit(Stateful):
         )
         spread = errors("mismatch.leakage", np.concatenate([pairs, -1 - inputs]))
         self._capacitance_f = real("capacitor.capacitance")
-        self.set_leakage(slice(harness.refreshed), real("capacitor.leakage") * np.exp(spread))
+        leakage_a = real("capacitor.leakage") * np.exp(spread)
+        self.holds["droop_v_per_ns"][: harness.refreshed] = self._droop_v_per_ns(leakage_a)
+        self._apply_faults()
 
-    def set_leakage(self, holds: slice | int, leakage_a: Array | float) -> None:
-        self.holds["droop_v_per_ns"][holds] = leakage_a / self._capacitance_f / units.NS_PER_SECOND
+    def _droop_v_per_ns(self, leakage_a: Array) -> Array:
+        return leakage_a / self._capacitance_f / units.NS_PER_SECOND
+
+    def inject(self, fault: Fault, now_ns: int) -> None:
+        self.bank_droop(now_ns)
+        harness, first, last = self.harness, fault.parts[0], fault.parts[-1]
+        link = np.flatnonzero((harness.targets == first) & (harness.sources == last))
+        if fault.kind == STUCK_NEURON:
+            self.neurons["stuck_v"][first] = fault.value * self.cores[0]["range_v"]
+        elif fault.kind == OPEN_NODE:
+            self._is_open[first] = True
+        elif fault.kind == STUCK_SYNAPSE:
+            self.holds["stuck_v"][link] = fault.value
+        else:
+            self._faulty_leakage_a[link] = fault.value
+        self._apply_faults()
+        self.disturb()
+
+    def _apply_faults(self) -> None:
+        """Override what the settings and the die gave."""
+        weights, leaks = self.holds[: self.harness.links], ~np.isnan(self._faulty_leakage_a)
+        weights["droop_v_per_ns"][leaks] = self._droop_v_per_ns(self._faulty_leakage_a[leaks])
+        weights["gain_per_v"][self._is_open[self.harness.targets]] = 0
 
     def disturb(self) -> None:
         """Take in a change that was made to the arrays."""

@@ -16,6 +16,7 @@ from chipsim.devices.boards_circuit import NO_CHANGES, NO_PROBES, BoardsCircuit
 from chipsim.devices.hardware import MOST_DEFAULT_WEIGHTS, Hardware
 from chipsim.kernels import boards_port, boards_state
 from chipsim.kernels.compiler import Array
+from chipsim.spec.faults import Fault
 from chipsim.spec.harness import Harness
 from chipsim.spec.settings import Settings
 from chipsim.trace.recorder import Recorder
@@ -72,6 +73,10 @@ class BoardsSystem(Hardware):
     def configure(self, settings: Settings) -> None:
         for circuit in self._circuits():
             circuit.configure(settings, int(self._env.now))
+
+    def inject(self, fault: Fault) -> None:
+        for circuit in self._circuits():
+            circuit.inject(fault, int(self._env.now))
 
     def _present(self) -> BoardsCircuit:
         present = self.circuit.copy()

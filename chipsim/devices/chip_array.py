@@ -5,6 +5,7 @@ Synapse    current = weight x unit_current x (1 + mismatch) x input, the input b
 Node       low-pass filters the synapses' currents, the noise and the neuron's offset.
 Neuron     supply/2 x (1 + tanh(gain x node / reference_current)). A clamp overrides the output.
 Controls   gain and noise follow their targets at a limited rate.
+Wiring     a node slows with each chip on it; other chips see a neuron late; latches close early.
 Hold       freezes the nodes while the data generator is paused in a lesson.
 
 Not modelled: temperature, supply noise, thermal noise, a delay in the neuron apart from its node.
@@ -21,7 +22,7 @@ from chipsim.kernels import chip_learning, keyed, shift_register
 from chipsim.kernels.chip_state import BLOCK, CORE, LARGEST_WEIGHT, STATE_ONE, SYNAPSES, TILE
 from chipsim.kernels.compiler import Array
 from chipsim.kernels.lanes import WIDTH, aligned_zeros
-from chipsim.spec.layout import Layout
+from chipsim.spec.layout import Layout, node_slowdown
 from chipsim.spec.settings import Settings
 from chipsim.state import Stateful
 
@@ -41,25 +42,37 @@ class ChipArray(Stateful):
 
     def __init__(self, settings: Settings, layout: Layout, seed: int, die: int) -> None:
         self.layout, self.die = layout, die
-        # Each tile's own block comes first, as the kernel expects.
-        ends = sorted(
-            {end for a, b in layout.chips for end in ((a, b), (b, a))},
-            key=lambda end: (end[0], end[0] != end[1], end[1]),
-        )
+        ends = sorted({end for a, b in layout.chips for end in ((a, b), (b, a))})
         self.block_of = {end: index for index, end in enumerate(ends)}  # by (target, source)
         self.cores = np.zeros(1, CORE)
         self.core = self.cores[0]
         self.tiles = aligned_zeros(layout.tiles, TILE)
         self.blocks = aligned_zeros(len(ends), BLOCK)
         self.synapses = aligned_zeros(len(ends), SYNAPSES)
-        self.history = aligned_zeros(layout.tiles * WIDTH, np.float32).reshape(-1, 1, WIDTH)
         targets, sources = np.array(ends).T
         self.blocks["target"], self.blocks["source"] = targets, sources
-        self.blocks["drive_row"] = 2 * (targets != sources)
+        self.blocks["drive_row"] = targets != sources
         self.tiles["first_block"] = np.searchsorted(targets, np.arange(layout.tiles))
         self.tiles["end_block"] = np.searchsorted(targets, np.arange(layout.tiles), side="right")
+        self._join(settings)
         self.configure(settings)
         self._power_on(settings, seed)
+
+    def _join(self, settings: Settings) -> None:
+        """Set how late each chip sees the others' neurons, and how early its latches close."""
+        delay_ticks, skew_ticks = (
+            settings.whole(name) / settings.tick_ns if self.layout.is_cascade else 0
+            for name in ("wiring.delay", "wiring.strobe_skew")
+        )
+        targets, sources = self.blocks["target"], self.blocks["source"]
+        chips = keyed.pair_positions(np.maximum(targets, sources), np.minimum(targets, sources))
+        skews_ticks = skew_ticks * keyed.draws(keyed.key("strobe skew", self.die), chips)
+        self.blocks["latch_age"] = skews_ticks + delay_ticks * (targets != sources)
+        self.core["delay_ticks"] = delay_ticks
+        depth = int(delay_ticks + skew_ticks) + 2 if delay_ticks or skew_ticks else 1
+        self.history = aligned_zeros(self.tiles.size * depth * WIDTH, np.float32).reshape(
+            -1, depth, WIDTH
+        )
 
     def _power_on(self, settings: Settings, seed: int) -> None:
         self.tiles["shift_register"] = shift_register.starting_windows(
@@ -89,7 +102,10 @@ class ChipArray(Stateful):
         )
         core["analyzer_full_scale"] = registers.analyzer_full_scale(settings.whole("analyzer.bits"))
         # The exact step of an RC, which stays stable however long the tick is.
-        self.tiles["settling_share"] = -math.expm1(-tick_ns / settings.whole("chip.settling_time"))
+        lags = tick_ns / settings.whole("chip.settling_time")
+        self.tiles["settling_share"] = [
+            -math.expm1(-lags / node_slowdown(settings, n)) for n in self.layout.chips_on_nodes
+        ]
         self._apply_die(settings)
 
     def _apply_die(self, settings: Settings) -> None:
@@ -99,7 +115,9 @@ class ChipArray(Stateful):
         sigma = settings.real("mismatch.synapse_gain")
         counts_per_step = LARGEST_WEIGHT // (settings.max_weight * (1 + _LARGEST_DRAW * sigma))
         step_a = settings.real("chip.unit_current") * settings.weight_step
-        self.tiles["current_per_count"] = step_a / self.reference_a / (counts_per_step * STATE_ONE)
+        is_open = self.tiles["open"][:, None] >> np.arange(WIDTH, dtype=np.uint32) & 1
+        per_count = step_a / self.reference_a / (counts_per_step * STATE_ONE)
+        self.tiles["current_per_count"] = np.where(is_open, 0, per_count)
         for (target, source), index in self.block_of.items():
             gains = np.maximum(1 + sigma * _gain_draws(self.die, target, source), 0) if sigma else 1
             self.synapses["gain"][index] = counts_per_step * gains

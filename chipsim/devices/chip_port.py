@@ -12,7 +12,7 @@ import numpy as np
 from chipsim.bus import registers
 from chipsim.bus.registers import Register
 from chipsim.devices.chip_array import ChipArray
-from chipsim.kernels import sequencer
+from chipsim.kernels import chip_learning, sequencer
 from chipsim.kernels.compiler import Array
 from chipsim.kernels.lanes import WIDTH
 
@@ -21,20 +21,18 @@ def _flags(masks: Array) -> Array:
     return np.unpackbits(masks.astype("<u4").view(np.uint8), bitorder="little").reshape(-1, WIDTH)
 
 
-def _set_flags(masks: Array, rows: Array | int, lanes: Array, values: Array) -> None:
-    flags = _flags(masks)
-    flags[rows, lanes] = values
-    masks[:] = np.packbits(flags, bitorder="little").view("<u4")
-
-
 class ChipPort:
     def __init__(
         self, array: ChipArray, row: int, column: int, before_access: Callable[[], None]
     ) -> None:
         self._array, self._row, self._column = array, row, column
         self._before_access = before_access
+        self._dead = array.synapses["dead"]
         self._into_row = array.block_of[row, column]
         self._into_column = array.block_of[column, row]
+
+    def answers(self) -> bool:
+        return not self._dead[self._into_row]
 
     def _synapses_at(self, index: int, count: int) -> tuple[Array, Array]:
         rows, columns = registers.synapse_order(self._row == self._column)
@@ -50,25 +48,32 @@ class ChipPort:
 
     def _write_synapses(self, index: int, fields: dict[str, Array]) -> None:
         rows, columns = self._synapses_at(index, fields["negative"].size)
-        magnitude = fields["magnitude"] & self._array.core["max_weight"]  # it has no more bits
-        weights = np.where(fields["negative"], -magnitude, magnitude)
-        connected = (magnitude > 0) | (fields["negative"] == 0)
-        for block, sources, targets, cut in (
-            (self._into_row, columns, rows, fields["cut_into_row"]),
-            (self._into_column, rows, columns, fields["cut_into_column"]),
+        array = self._array
+        magnitude = fields["magnitude"] & int(array.core["max_weight"])  # it has no more bits
+        for block, targets, sources, cut in (
+            (self._into_row, rows, columns, fields["cut_into_row"]),
+            (self._into_column, columns, rows, fields["cut_into_column"]),
         ):
-            synapses = self._array.synapses[block]
-            synapses["weight"][sources, targets] = weights
-            _set_flags(synapses["connected"], sources, targets, connected)
-            _set_flags(synapses["conducts"], sources, targets, cut == 0)
-            self._array.convert(block)
+            chip_learning.write_synapses(
+                array.blocks,
+                array.synapses,
+                block,
+                targets,
+                sources,
+                fields["negative"],
+                magnitude,
+                cut,
+            )
 
     def _write_clamps(self, index: int, fields: dict[str, Array]) -> None:
         array = self._array
         tile = array.tiles[self._row : self._row + 1]
         lanes = index + np.arange(fields["code"].size)
-        _set_flags(tile["clamped"], 0, lanes, fields["clamped"])
-        tile["clamp_level"][0, lanes] = fields["code"] / array.core["generator_full_scale"]
+        kept = int(tile["clamped"][0]) & ~int(np.sum(1 << lanes))
+        tile["clamped"] = kept | int(np.sum(fields["clamped"] << lanes))
+        tile["clamp_level"][0, lanes] = np.clip(
+            fields["code"] / array.core["generator_full_scale"], -1, 1
+        )
         sequencer.apply_clamps(array.cores, array.tiles, array.history)
 
     def read(self, register: Register, index: int, count: int) -> bytes:

@@ -11,7 +11,7 @@ from chipsim.kernels import chip_probes as kinds
 from chipsim.kernels.compiler import Array
 from chipsim.kernels.instructions import STUDENT, TEACHER
 from chipsim.kernels.lanes import WIDTH
-from chipsim.spec.layout import chip_name
+from chipsim.spec.chips import chip_name
 from chipsim.trace.signals import Signal
 
 
@@ -36,7 +36,9 @@ class ChipSignals:
                 "pattern": Probe(48, kinds.PATTERN),
                 "correct": Probe(1, kinds.CORRECT),
             },
-            bus_kind: {"srq": Probe(1, kinds.FINISHED)},
+            bus_kind: {"srq": Probe(1, kinds.FINISHED)}
+            if bus_kind == "gpib"
+            else {"irq": Probe(1, kinds.FINISHED), "step": Probe(4, kinds.STEP)},
         }
         self._system_scopes = list(self._probes)
         self.scopes = ["controller", *self._chips, bus_kind]

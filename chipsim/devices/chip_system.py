@@ -7,6 +7,7 @@ import simpy
 
 from chipsim.bus.bus import Device
 from chipsim.bus.registers import ANALYZER, GENERATOR
+from chipsim.devices import chip_faults
 from chipsim.devices.analyzer import DataAnalyzer
 from chipsim.devices.chip_array import ChipArray
 from chipsim.devices.chip_port import ChipPort
@@ -15,7 +16,9 @@ from chipsim.devices.generator import DataGenerator
 from chipsim.devices.hardware import Hardware
 from chipsim.kernels import chip_probes, sequencer
 from chipsim.kernels.compiler import Array
-from chipsim.spec.layout import Layout, chip_name
+from chipsim.spec.chips import chip_name
+from chipsim.spec.faults import Fault
+from chipsim.spec.layout import Layout
 from chipsim.spec.settings import Settings
 from chipsim.trace.recorder import Recorder
 from chipsim.trace.signals import Signal
@@ -58,11 +61,17 @@ class ChipSystem(Hardware):
         self._recorder: Recorder | None = None
         self._changes_seen = 0
         self._most_ticks = max(1, _BLOCK_TICKS_A_CALL // array.blocks.size)
-        sequencer.advance(*self._machine, 1)  # the neurons' outputs at power-on
+        sequencer.advance(
+            *self._machine, array.history.shape[1]
+        )  # the neurons' outputs at power-on
 
     def configure(self, settings: Settings) -> None:
         self.catch_up()
         self.array.configure(settings)
+
+    def inject(self, fault: Fault) -> None:
+        self.catch_up()
+        chip_faults.inject(self.array, fault)
 
     def cut_burst(self) -> None:
         self.catch_up()

@@ -8,6 +8,7 @@ PROGRAM    instructions. Each acts, and then lasts its duration; a ramp is geome
 PLAY       plays words `first` to `end` of the program `passes` times, on `row` or on the playlist.
            With `hold`, the chips' nodes are frozen from the end until the next PLAY.
 COUNTERS   patterns presented, for traces; and adjustments, which time the weight decay
+STATUS     whether some chip fails to acknowledge the strobes; and a word that echoes, for tests
 """
 
 from collections.abc import Callable
@@ -21,6 +22,13 @@ from chipsim.kernels.compiler import Array
 from chipsim.kernels.instructions import INSTRUCTION
 from chipsim.spec.settings import Settings
 from chipsim.state import Stateful
+
+_READ_BACK = ("presented", "adjustments", "echo")
+_WIDEST_CONTROL = 1e15  # far past any setting, but a number that the circuits' arithmetic survives
+
+
+def _within(control: float, least: float) -> float:
+    return min(control, _WIDEST_CONTROL) if control >= least else least
 
 
 class DataGenerator(Stateful):
@@ -42,45 +50,61 @@ class DataGenerator(Stateful):
             registers.PLAYLIST: self.playlist,
         }
 
+    def answers(self) -> bool:
+        return True
+
     def write(self, register: Register, index: int, data: bytes) -> None:
+        """A stuck bus line can send anything, so every count and address is kept within reach."""
         self._before_access()
-        core, word = self._array.core, register.word
+        core, word, neurons = self._array.core, register.word, self.channels.size
         if register is registers.PLAY:
             play = word.unpack(data)
-            core["first"] = core["counter"] = play["first"]
-            core["end"], core["remaining"], core["row"] = play["end"], play["passes"], play["row"]
-            core["listed"], core["hold"] = play["listed"], play["hold"]
+            first, end = (
+                min(play["first"], registers.PROGRAM_WORDS),
+                min(play["end"], registers.PROGRAM_WORDS),
+            )
+            core["first"], core["counter"], core["end"] = first, first, end
+            core["remaining"] = min(play["passes"], self.playlist.size) if first < end else 0
+            core["row"], core["listed"], core["hold"] = play["row"], play["listed"], play["hold"]
             core["position"] = core["finished"] = core["begun"] = core["elapsed_ticks"] = 0
         elif register is registers.PROGRAM:
             for k in range(len(data) // word.size):
                 self._store_instruction(index + k, word.unpack(data[k * word.size :][: word.size]))
         elif register in self._memories:
             (values,) = word.unpack_many(data).values()
+            values = values % neurons if register is registers.CHANNELS else values
             self._memories[register][index : index + values.size] = values
+        elif register is registers.FORMAT:
+            shape = word.unpack(data)
+            core["inputs"], core["by_largest"] = (
+                min(shape["inputs"], neurons - 1),
+                shape["by_largest"],
+            )
+            core["outputs"] = max(min(shape["outputs"], neurons - core["inputs"]), 1)
         else:
             for name, value in word.unpack(data).items():
-                core[name] = value
+                if name in _READ_BACK:
+                    core[name] = value % 2**62
 
     def _store_instruction(self, address: int, word: dict[str, float]) -> None:
-        ticks = word["duration_ns"] // self._tick_ns
+        ticks, reference_a = word["duration_ns"] // self._tick_ns, self._array.reference_a
+        gains = [_within(word[name], 1 / _WIDEST_CONTROL) for name in ("start_gain", "end_gain")]
+        noises = [_within(word[name] / reference_a, 0) for name in ("start_noise_a", "end_noise_a")]
 
-        def ratio(start: float, end: float) -> float:
-            return float((end / start) ** (1 / ticks)) if start and ticks else 1.0
+        def ramp(start: float, end: float) -> tuple[float, float]:
+            return start, (end / start) ** (1 / ticks) if start and ticks else 1.0
 
         self.program[address] = (
             word["operation"],
             word["step"],
             word["operand"],
             ticks,
-            word["start_gain"],
-            ratio(word["start_gain"], word["end_gain"]),
-            word["start_noise_a"] / self._array.reference_a,
-            ratio(word["start_noise_a"], word["end_noise_a"]),
+            *ramp(*gains),
+            *ramp(*noises),
         )
 
     def read(self, register: Register, index: int, count: int) -> bytes:
-        """Read COUNTERS; the memories cannot be read back."""
+        """Read COUNTERS or STATUS; the memories cannot be read back."""
         self._before_access()
-        return register.word.pack(
-            **{name: int(self._array.core[name]) for name in register.word.fields}
-        )
+        values = {name: int(self._array.core[name]) for name in _READ_BACK}
+        return register.word.pack(**values, unacknowledged=int(self._array.synapses["dead"].any()))

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 
 from chipsim.kernels.compiler import Array
+from chipsim.spec.faults import Fault
 from chipsim.spec.settings import Settings
 from chipsim.state import Stateful
 from chipsim.trace.recorder import Recorder
@@ -22,6 +23,9 @@ class Hardware(Stateful, ABC):
     @abstractmethod
     def configure(self, settings: Settings) -> None:
         """Take on new physical values from now on."""
+
+    @abstractmethod
+    def inject(self, fault: Fault) -> None: ...
 
     def cut_burst(self) -> None:
         """End a paused burst here, as if it had been programmed to this length."""

@@ -16,6 +16,7 @@ from chipsim.kernels.compiler import Array, Record, inner, unsigned
 from chipsim.kernels.lanes import Lanes, load, store
 from chipsim.kernels.squash import squash
 
+_MOST_PAIRS_TO_UPDATE = 6  # with more, the whole sum is quicker
 _TINY = 1e-9  # flushed to zero, so that a decay ends
 
 
@@ -43,13 +44,16 @@ def _drive(core: Record, state: Lanes) -> Lanes:
 @inner
 def publish(core: Record, tile: Record, history: Array, index: int, state: Lanes) -> None:
     """Put a tile's states, with clamps applied, on its wires."""
-    state = lanes.where(lanes.from_bits(tile.clamped), load(tile.clamp_level, 0), state)
-    store(tile.drive, core.parity, _drive(core, state))
+    forced = lanes.where(
+        lanes.from_bits(tile.stuck), load(tile.stuck_level, 0), load(tile.clamp_level, 0)
+    )
+    state = lanes.where(lanes.from_bits(tile.clamped | tile.stuck), forced, state)
+    store(tile.drive, 0, _drive(core, state))
     store(tile.state, 0, state)
     store(history, index * history.shape[1] + core.newest, state)
     if history.shape[0] > 1:
         late = past_state(core, history, index, core.delay_ticks)
-        store(tile.drive, core.parity + 2, _drive(core, late))
+        store(tile.drive, 1, _drive(core, late))
 
 
 @inner
@@ -75,21 +79,46 @@ def _slew_controls(core: Record) -> None:
 
 
 @inner
-def _block_sum(tiles: Array, block: Record, parity: int) -> Lanes:
-    return lanes.sum_tile(
-        block.paired, tiles[unsigned(block.source)].drive, block.drive_row + parity
-    )
+def _sample(tile: Record) -> None:
+    for row in range(2):
+        drive = load(tile.drive, row)
+        moved = drive - load(tile.sampled, row)
+        store(tile.sampled, row, drive)
+        store(tile.moved, row, moved)
+        neurons = lanes.to_bits(moved > 0) | lanes.to_bits(moved < 0)
+        tile.moved_pairs[row] = (neurons | neurons >> 1) & 0x55555555
 
 
 @inner
-def _synapse_sum(tiles: Array, blocks: Array, tile: Record, parity: int) -> Lanes:
-    # Every tile has a block of its own, and most machines have no more than that.
-    counts = _block_sum(tiles, blocks[unsigned(tile.first_block)], parity)
-    if tile.end_block == tile.first_block + 1:
-        return lanes.to_float(counts)
-    total = lanes.to_double(counts)  # holds whole numbers exactly, in any order
-    for index in range(tile.first_block + 1, tile.end_block):
-        total = total + lanes.to_double(_block_sum(tiles, blocks[unsigned(index)], parity))
+def _block_sum(source: Record, block: Record) -> Lanes:
+    """Return a block's sum. Saturated neurons do not move, so it often needs little work.
+
+    The sums are whole numbers, so updating one gives exactly what adding it up afresh would.
+    """
+    row = block.drive_row
+    pairs = np.int64(source.moved_pairs[unsigned(row)])
+    if block.stale or lanes.count_bits(pairs) > _MOST_PAIRS_TO_UPDATE:
+        block.stale = 0
+        counts = lanes.sum_tile(block.paired, source.sampled, row)
+    else:
+        counts = load(block.counts, 0)
+        while pairs:
+            counts = counts + lanes.sum_pair(
+                block.paired, source.moved, row, lanes.lowest_bit(pairs) >> 1
+            )
+            pairs &= pairs - 1
+    store(block.counts, 0, counts)
+    return counts
+
+
+@inner
+def _synapse_sum(tiles: Array, blocks: Array, tile: Record) -> Lanes:
+    if tiles.size == 1:  # the next tick waits for this sum, and a wrongly guessed branch costs more
+        return lanes.to_float(lanes.sum_tile(blocks[0].paired, tile.drive, tile.first_block))
+    total = lanes.to_double(load(tile.moved, 0) * 0)  # holds whole numbers exactly, in any order
+    for index in range(tile.first_block, tile.end_block):
+        block = blocks[unsigned(index)]
+        total = total + lanes.to_double(_block_sum(tiles[unsigned(block.source)], block))
     return lanes.narrowed(total)
 
 
@@ -100,8 +129,8 @@ def tick(core: Record, tiles: Array, blocks: Array, history: Array) -> None:
     if core.noise > 0:
         clocked = core.noise_wait_ticks == 0
         core.noise_wait_ticks = (core.noise_clock_ticks if clocked else core.noise_wait_ticks) - 1
-    last_parity = core.parity
-    core.parity = 1 - last_parity
+    for index in range(tiles.size if tiles.size > 1 else 0):
+        _sample(tiles[index])
     core.newest = core.newest + 1 if core.newest + 1 < history.shape[1] else 0
     for index in range(tiles.size):
         tile = tiles[index]
@@ -111,7 +140,7 @@ def tick(core: Record, tiles: Array, blocks: Array, history: Array) -> None:
         share, node = tile.settling_share, load(tile.node, 0)
         node = node + (load(tile.offset, 0) + load(tile.noise, 0) * core.noise - node) * share
         per_count = load(tile.current_per_count, 0) * share
-        node = node + _synapse_sum(tiles, blocks, tile, last_parity) * per_count
+        node = node + _synapse_sum(tiles, blocks, tile) * per_count
         publish(core, tile, history, index, squash(node * core.gain))
         store(tile.node, 0, _flushed(node))
         average = load(tile.average, 0)

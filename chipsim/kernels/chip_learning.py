@@ -24,6 +24,7 @@ def _conductance(synapses: Record, column: int) -> Lanes:
 
 @inner
 def _convert(block: Record, synapses: Record) -> None:
+    block.stale = 1
     for pair in range(WIDTH // 2):
         low, high = _conductance(synapses, 2 * pair), _conductance(synapses, 2 * pair + 1)
         store(block.paired, pair, (low & 0xFFFF) | (high << 16))
@@ -49,7 +50,7 @@ def adjust(core: Record, block: Record, synapses: Record, decay: bool) -> None:
         return
     for column in range(WIDTH):
         student, teacher = _agreeing(block, STUDENT, column), _agreeing(block, TEACHER, column)
-        learns = synapses.connected[column]
+        learns = synapses.connected[column] & ~synapses.stuck[column]
         weight = load(synapses.weight, column)
         weight = lanes.where(lanes.from_bits(learns & teacher & ~student), weight + 1, weight)
         weight = lanes.where(lanes.from_bits(learns & student & ~teacher), weight - 1, weight)
@@ -58,3 +59,32 @@ def adjust(core: Record, block: Record, synapses: Record, decay: bool) -> None:
             weight = lanes.where(lanes.from_bits(learns), weight - lanes.limit(weight, 1), weight)
         store(synapses.weight, column, weight)
     _convert(block, synapses)
+
+
+@inner
+def _with_bit(mask: int, lane: int, value: bool) -> int:
+    return mask | 1 << lane if value else mask & ~(1 << lane)
+
+
+@kernel
+def write_synapses(
+    blocks: Array,
+    synapses: Array,
+    index: int,
+    targets: Array,
+    sources: Array,
+    negative: Array,
+    magnitude: Array,
+    cut: Array,
+) -> None:
+    """Store one direction of some synapses. Minus zero disconnects; a stuck counter stays."""
+    stored = synapses[index]
+    stored.written = 1
+    for k in range(targets.size):
+        lane, column = targets[k], sources[k]
+        stored.conducts[column] = _with_bit(stored.conducts[column], lane, not cut[k])
+        if not stored.stuck[column] >> lane & 1:
+            stored.weight[column, lane] = -magnitude[k] if negative[k] else magnitude[k]
+            connected = magnitude[k] > 0 or not negative[k]
+            stored.connected[column] = _with_bit(stored.connected[column], lane, connected)
+    _convert(blocks[index], stored)

@@ -30,21 +30,30 @@ TILE = _cache_lines(
         ("clamp_level", np.float32, (WIDTH,)),
         ("noise", np.float32, (WIDTH,)),  # the sources' present values, with unit variance
         ("shift_register", np.int32, (WIDTH,)),  # each neuron's view of the one sequence
-        # What synapses see of the states. Row = the tick's parity, plus 2 on other chips.
-        ("drive", np.int16, (4, WIDTH)),
+        ("stuck_level", np.float32, (WIDTH,)),
+        # What synapses see of the states: row 0 on this chip, and row 1 on others. Among several
+        # tiles, a tick works from `sampled`; `moved` and its mask say how that last changed.
+        ("drive", np.int16, (2, WIDTH)),
+        ("sampled", np.int16, (2, WIDTH)),
+        ("moved", np.int16, (2, WIDTH)),
+        ("moved_pairs", np.uint32, (2,)),
         ("first_block", np.int64),
         ("end_block", np.int64),
         ("settling_share", np.float32),  # of the way to its target that a node moves in a tick
         ("clamped", np.uint32),
+        ("stuck", np.uint32),
+        ("open", np.uint32),  # these nodes are cut off from their synapses
     ]
 )
 
 BLOCK = _cache_lines(
     [
         ("paired", np.int32, (WIDTH // 2, WIDTH)),  # weight x gain, as `sum_tile` takes it
+        ("counts", np.int32, (WIDTH,)),  # its last sum
+        ("stale", np.int64),  # a weight has changed since
         ("source", np.int64),  # the tile whose states it reads
         ("target", np.int64),  # the tile whose nodes it feeds
-        ("drive_row", np.int64),  # 0 on a learning chip, 2 on a synapse chip
+        ("drive_row", np.int64),  # 0 on a learning chip, 1 on a synapse chip
         ("latch_age", np.float64),  # ticks by which the states that it latches are old
         ("source_signs", np.uint32, (2,)),  # latched, by phase
         ("target_signs", np.uint32, (2,)),
@@ -59,6 +68,9 @@ SYNAPSES = _cache_lines(
         ("gain", np.float32, (WIDTH, WIDTH)),  # fixed-point counts a weight step, with mismatch
         ("connected", np.uint32, (WIDTH,)),  # not "minus zero"
         ("conducts", np.uint32, (WIDTH,)),  # this direction is not cut
+        ("stuck", np.uint32, (WIDTH,)),
+        ("written", np.uint32),
+        ("dead", np.uint32),
     ]
 )
 
@@ -85,7 +97,6 @@ CORE = np.dtype(
         ("noise_target", np.float64),
         ("noise_ratio", np.float64),
         ("noise_wait_ticks", np.int64),
-        ("parity", np.int64),
         ("newest", np.int64),  # row of the history
         # The data generator and analyzer.
         ("inputs", np.int64),
@@ -105,6 +116,7 @@ CORE = np.dtype(
         ("presented", np.int64),
         ("adjustments", np.int64),
         ("correct", np.int64),
+        ("echo", np.int64),
     ],
     align=True,
 )

@@ -194,37 +194,48 @@ truncated = _unary(_INT, lambda b, lanes: b.fptosi(lanes, _INT.vector))
 rounded = _unary(_INT, lambda b, lanes: b.fptosi(_call(b, "llvm.rint.v32f32", lanes), _INT.vector))
 magnitude = _unary(_FLOAT, lambda b, lanes: _call(b, "llvm.fabs.v32f32", lanes))
 ones_in = _unary(_INT, lambda b, lanes: _call(b, "llvm.ctpop.v32i32", lanes))
+count_bits = _unary(types.uint32, lambda b, bits: b.ctpop(bits), takes=types.uint32)
+lowest_bit = _unary(
+    types.uint32, lambda b, bits: b.cttz(bits, cgutils.false_bit), takes=types.uint32
+)
 to_bits = _unary(types.uint32, lambda b, mask: b.bitcast(mask, _I32))
 from_bits = _unary(_MASK, lambda b, bits: b.bitcast(bits, _MASK.vector), takes=types.uint32)
+
+
+def _pair_sum(context: Any, builder: Any, signature: Any, args: Any, pair: Any) -> Any:
+    """Emit two columns times two states, added: one instruction on most processors."""
+    halves, wide = (ir.VectorType(ir.IntType(bits), 2 * WIDTH) for bits in (16, 32))
+    columns = context.make_array(signature.args[0])(context, builder, args[0]).data
+    columns = builder.gep(builder.bitcast(columns, halves.as_pointer()), [pair])
+    states = _row_pointer(context, builder, signature.args[1], args[1], args[2])
+    states = builder.load(builder.gep(builder.bitcast(states, _I32.as_pointer()), [pair]), align=1)
+    terms = builder.mul(
+        builder.sext(builder.load(columns, align=1), wide),
+        builder.sext(builder.bitcast(_repeat(builder, states), halves), wide),
+    )
+    even, odd = (ir.Constant(_INT.vector, list(range(k, 2 * WIDTH, 2))) for k in (0, 1))
+    return builder.add(*(builder.shuffle_vector(terms, terms, half) for half in (even, odd)))
+
+
+@_instruction
+def sum_pair(_: Any, paired: Any, states: Any, row: Any, pair: Any) -> _Typing:
+    """Return the terms of `sum_tile` for j = 2 x pair and the next."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _pair_sum(context, builder, signature, args, args[3])
+
+    return _INT(paired, states, types.intp, types.intp), emit
 
 
 @_instruction
 def sum_tile(_: Any, paired: Any, states: Any, row: Any) -> _Typing:
     """Return sum_j weight[i, j] * states[row, j] for each i, exactly, for one 32 x 32 tile.
 
-    `paired[p, i]` holds weight[i, 2p] and weight[i, 2p + 1] as two 16-bit halves: the shape that
-    processors multiply and add in one instruction.
+    `paired[p, i]` holds weight[i, 2p] and weight[i, 2p + 1] as two 16-bit halves.
     """
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        halves = ir.VectorType(ir.IntType(16), 2 * WIDTH)
-        wide = ir.VectorType(_I32, 2 * WIDTH)
-        columns = context.make_array(paired)(context, builder, args[0]).data
-        columns = builder.bitcast(columns, halves.as_pointer())
-        pairs = builder.bitcast(
-            _row_pointer(context, builder, states, *args[1:]), _I32.as_pointer()
-        )
-        even, odd = (ir.Constant(_INT.vector, list(range(k, 2 * WIDTH, 2))) for k in (0, 1))
-        sums = []
-        for p in range(WIDTH // 2):
-            pair = _repeat(builder, builder.load(builder.gep(pairs, [_I32(p)]), align=1))
-            terms = builder.mul(
-                builder.sext(builder.load(builder.gep(columns, [_I32(p)]), align=1), wide),
-                builder.sext(builder.bitcast(pair, halves), wide),
-            )
-            sums.append(
-                builder.add(*(builder.shuffle_vector(terms, terms, k) for k in (even, odd)))
-            )
+        sums = [_pair_sum(context, builder, signature, args, _I32(p)) for p in range(WIDTH // 2)]
         # LLVM would turn a plain tree of additions into one long chain, and a tick waits for its
         # end. It cannot see that `zero` is zero, so four short chains survive.
         zero = _repeat(builder, builder.trunc(builder.lshr(args[2], args[2].type(32)), _I32))

@@ -86,7 +86,9 @@ def advance(
                 if core.listed:
                     core.row = playlist[core.position]
                 columns = core.inputs + core.outputs
-                word = memory[core.row * columns : (core.row + 1) * columns]
+                # As in hardware, a wrong address wraps round rather than leaving the memory.
+                first = core.row * columns if (core.row + 1) * columns <= memory.size else 0
+                word = memory[first : first + columns]
                 operation = instruction.operation
                 if operation == RAMP:
                     core.gain_target, core.gain_ratio = instruction.gain, instruction.gain_ratio
@@ -112,7 +114,7 @@ def advance(
             break
         if instruction.operation == LATCH:
             for index in range(blocks.size):
-                chip_learning.latch(core, blocks[index], history, instruction.operand)
+                chip_learning.latch(core, blocks[index], history, instruction.operand & 1)
         core.presented += instruction.operation == ADJUST
         core.gain_ratio = core.noise_ratio = 1.0
         core.begun = core.elapsed_ticks = 0

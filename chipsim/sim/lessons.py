@@ -67,16 +67,14 @@ def begin(machine: Machine, lesson: Lesson) -> Machine:
         machine.attach(lesson)
         machine.driver.has_weights |= keeps_weights
         return machine
+    settings = lesson.with_defaults(machine.settings)
+    description = replace(machine.description, settings=settings, network=lesson.network)
+    rewired = Machine.powered_on(description, machine.now_ns)
+    rewired.attach(lesson)
     if machine.driver.has_weights or (machine.bus and machine.bus.recorder):
         raise SpecError(
             f"{lesson.network}, {lesson.network.connect}, under {lesson.rule} needs the machine "
             "rewired, which would lose its written weights or its open trace; call "
             "rig.load(task, ...) before those"
         )
-    settings = lesson.with_defaults(machine.settings)
-    rewired = Machine(
-        replace(machine.description, settings=settings, network=lesson.network), machine.now_ns
-    )
-    rewired.attach(lesson)
-    rewired.schedule()
     return rewired

@@ -3,16 +3,17 @@
 import functools
 import inspect
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self, cast
 
 import simpy
 
 from chipsim import units
-from chipsim.bus.bus import Bus, Process, Returned
+from chipsim.bus.bus import Bus, Process, RegisterBus, Returned
 from chipsim.bus.gpib import Gpib
 from chipsim.bus.io_port import IoPort
+from chipsim.bus.vme import Vme
 from chipsim.control.boards_annealing import AnnealingBoardsDriver
 from chipsim.control.chip_measuring import MeasuringChipDriver
 from chipsim.control.controller import Controller
@@ -24,9 +25,12 @@ from chipsim.devices.boards_system import BoardsSystem
 from chipsim.devices.chip_system import ChipSystem
 from chipsim.devices.hardware import Hardware
 from chipsim.errors import SpecError
+from chipsim.sim import fault_check
 from chipsim.spec.catalogue import BOARDS, CHIP, SOFTWARE
+from chipsim.spec.chips import TILE_NEURONS
+from chipsim.spec.faults import STUCK_LINE, Fault, parse_faults
 from chipsim.spec.harness import XOR_NETWORK, Harness
-from chipsim.spec.layout import TILE_NEURONS, layout_for
+from chipsim.spec.layout import layout_for
 from chipsim.spec.lesson import Lesson
 from chipsim.spec.network import Network
 from chipsim.spec.numbers import whole_number
@@ -43,10 +47,19 @@ class Description:
     seed: int
     die: int
     network: Network | None  # that it is built for; None for the board's full size
+    faults: tuple[Fault, ...] = ()
 
     @classmethod
-    def of(cls, settings: Settings, seed: object, die: object, network: Network | None) -> Self:
-        return cls(settings, whole_number(seed, "seed"), whole_number(die, "die"), network)
+    def of(
+        cls,
+        settings: Settings,
+        seed: object,
+        die: object,
+        network: Network | None,
+        faults: str | Iterable[str] = (),
+    ) -> Self:
+        numbers = whole_number(seed, "seed"), whole_number(die, "die")
+        return cls(settings, *numbers, network, parse_faults(faults, settings))
 
 
 class Machine(Stateful):
@@ -61,11 +74,12 @@ class Machine(Stateful):
         self.driver = self._build()
 
     @classmethod
-    def powered_on(cls, description: Description) -> Self:
-        machine = cls(description)
+    def powered_on(cls, description: Description, now_ns: int = 0) -> Self:
+        machine = cls(replace(description, faults=()), now_ns)
         if description.network:
             machine.driver.place(description.network)
         machine.schedule()
+        machine.add_faults(description.faults)
         return machine
 
     def _build(self) -> Driver:
@@ -85,7 +99,11 @@ class Machine(Stateful):
             return AnnealingBoardsDriver(port, settings, harness, seed)
         layout = layout_for(settings, network)
         self.hardware = system = ChipSystem(self.env, settings, layout, seed, die)
-        self.bus = bus = Gpib(self.env, system.devices, settings)
+        bus: RegisterBus
+        if settings.value("bus.kind") == "vme":
+            self.bus = bus = Vme(self.env, system.devices, settings, layout)
+        else:
+            self.bus = bus = Gpib(self.env, system.devices, settings)
         return MeasuringChipDriver(bus, settings, layout)
 
     def check(self, settings: Settings) -> None:
@@ -99,7 +117,13 @@ class Machine(Stateful):
         """Say whether a network can be loaded without building another machine."""
         machine = self.settings.board.machine
         built_for = self.description.network or (XOR_NETWORK if machine == BOARDS else None)
-        if built_for == network or machine == CHIP:
+        if built_for == network:
+            return True
+        if isinstance(self.driver, MeasuringChipDriver):
+            try:
+                self.driver.place(network)
+            except SpecError:
+                return False
             return True
         return (
             isinstance(self.driver, SimulatorDriver)
@@ -118,7 +142,8 @@ class Machine(Stateful):
     @property
     def room(self) -> int | None:
         """The most neurons that a network may have, if the machine cannot be rewired for more."""
-        return self.driver.neurons if self.settings.board.machine == CHIP else None
+        board = self.settings.board
+        return self.driver.neurons if board.machine == CHIP and not board.is_cascade else None
 
     @property
     def settings(self) -> Settings:
@@ -184,6 +209,31 @@ class Machine(Stateful):
         for change in self.settings.changes:
             if change.at_ns is None:
                 self.apply(change)
+        for fault in self.description.faults:
+            if fault.at_ns is None:
+                self._inject(fault)
+
+    def add_faults(self, faults: Sequence[Fault]) -> None:
+        """Inject each fault now, unless its time is still to come."""
+        for fault in faults:
+            fault_check.refuse_missing_part(fault, self.driver)
+        self.description = replace(self.description, faults=(*self.description.faults, *faults))
+        for fault in faults:
+            if fault.at_ns is not None and fault.at_ns <= self.now_ns:
+                self._inject(fault)
+        self.schedule_faults(faults)
+
+    def schedule_faults(self, faults: Iterable[Fault]) -> None:
+        for fault in faults:
+            if fault.at_ns is not None and fault.at_ns > self.now_ns:
+                self.at(fault.at_ns, functools.partial(self._inject, fault))
+
+    def _inject(self, fault: Fault) -> None:
+        if fault.kind == STUCK_LINE:
+            assert isinstance(self.bus, RegisterBus)
+            self.bus.stick(fault.line, int(fault.value))
+        elif self.hardware:
+            self.hardware.inject(fault)
 
     def attach(self, lesson: Lesson) -> Controller:
         """Give the machine a new controller, for this lesson."""

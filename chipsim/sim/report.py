@@ -5,8 +5,11 @@ from typing import Any
 import numpy as np
 
 from chipsim import units
+from chipsim.control.chip_driver import ChipDriver
 from chipsim.control.controller import MOST_SCORED
+from chipsim.sim import fault_check
 from chipsim.sim.machine import Machine
+from chipsim.spec.chips import chip_name
 from chipsim.spec.task import Task
 
 
@@ -22,11 +25,18 @@ def scores(twin: Machine, test: Task | None) -> dict[str, Any]:
     }
 
 
-def never_applied(machine: Machine) -> list[str]:
-    return [
+def without_effect(machine: Machine, has_idled: bool) -> list[str]:
+    """Return a warning for each timed change and fault that cannot have touched the run."""
+    warnings = [
         f"{change.name} was to change at {units.show_ns(change.at_ns or 0)}, after the run's end"
         for change in machine.settings.changes
     ]
+    for fault in machine.description.faults:
+        if not has_idled if fault.at_ns is None else fault.at_ns > machine.now_ns:
+            warnings.append(f"the fault {fault} is timed after the run's end, and had no effect")
+        elif not fault_check.is_used(fault, machine.driver):
+            warnings.append(f"the fault {fault} is on a part that the network does not use")
+    return warnings
 
 
 def measure(machine: Machine, test: Task | None) -> dict[str, Any]:
@@ -77,5 +87,9 @@ def measure(machine: Machine, test: Task | None) -> dict[str, Any]:
         "warnings": warnings,
         "weights": weights.tolist(),
         "placement": driver.placement.tolist(),
+        "chips": [chip_name(*chip) for chip in driver.layout.chips]
+        if isinstance(driver, ChipDriver)
+        else None,
+        "faults": list(map(str, machine.description.faults)),
         "curve": rule.answers.curve(),
     }

@@ -33,11 +33,13 @@ class Result:
     weights_at_limit: int
     saturated_inputs: int
     labels: list[str] | None
+    faults: list[str]
     warnings: list[str]
     retention: list[dict[str, Any]]
     trace: dict[str, Any] | None
     weights: list[list[float]] = field(repr=False)
     placement: list[int] = field(repr=False)
+    chips: list[str] | None = field(repr=False)
     curve: list[dict[str, float]] = field(repr=False)
     rig: "Rig" = field(repr=False, compare=False)
 

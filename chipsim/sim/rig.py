@@ -24,6 +24,7 @@ from chipsim.sim.run_options import RunOptions, RunPlan
 from chipsim.sim.training import Training
 from chipsim.spec.board import Board, load_board
 from chipsim.spec.catalogue import BOARDS
+from chipsim.spec.faults import parse_faults
 from chipsim.spec.lesson import Lesson
 from chipsim.spec.network import SEQUENTIAL, Network, parse_layers
 from chipsim.spec.numbers import whole_number
@@ -44,6 +45,7 @@ class Rig:
         die: int = 0,
         settings: Mapping[str, object] | None = None,
         without: str | Iterable[str] = (),
+        faults: str | Iterable[str] = (),
         layers: Layers = None,
         connect: str | None = None,
     ) -> None:
@@ -52,7 +54,7 @@ class Rig:
         if layers is not None:
             two_way = resolved.board.machine != BOARDS and connect not in SEQUENTIAL
             network = Network(parse_layers(layers), connect or "layered", two_way)
-        self.machine = Machine.powered_on(Description.of(resolved, seed, die, network))
+        self.machine = Machine.powered_on(Description.of(resolved, seed, die, network, faults))
         self._built_for = Wishes(None, layers, connect)
 
     @classmethod
@@ -117,6 +119,10 @@ class Rig:
     def set(self, settings: Mapping[str, object]) -> None:
         """Change settings from now on."""
         self.machine.change(self.machine.settings.changed(settings))
+
+    def inject(self, fault: str) -> None:
+        """Break a part, as `--fault` does: now, or from its @TIME."""
+        self.machine.add_faults(parse_faults(fault, self.machine.settings))
 
     def probe(self, signal: str) -> float:
         """Return a signal's present value, in no hardware time."""

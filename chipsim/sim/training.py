@@ -4,6 +4,7 @@ import time
 from typing import Any
 
 from chipsim import units
+from chipsim.errors import BusError
 from chipsim.sim import report
 from chipsim.sim.machine import Machine
 from chipsim.sim.run_options import Progress, RunPlan
@@ -34,13 +35,14 @@ class Training:
         try:
             self._set_up()
             self._train()
-            if self._window:
-                self._window.end_of_training()
-            fields = report.measure(self._machine, self._test)
+            fields = self._measure()
             fields.update(stopped_by=self._stopped_by(), retention=self._idle())
         finally:
             trace = self._window.close() if self._window else None
-        fields["warnings"] += [*self._warnings, *report.never_applied(self._machine)]
+        fields["warnings"] += [
+            *self._warnings,
+            *report.without_effect(self._machine, bool(self._plan.idle_ns)),
+        ]
         fields["warnings"] += self._window.warnings if self._window else []
         return {**fields, "trace": trace}
 
@@ -78,6 +80,19 @@ class Training:
                 self._window.reach()
             if plan.options.progress:
                 plan.options.progress(Progress(machine.patterns, self._share()))
+
+    def _measure(self) -> dict[str, Any]:
+        machine = self._machine
+        try:
+            fields = report.measure(machine, self._test)
+        except BusError:
+            # A copy met it. Let the machine itself meet it too, where a trace can show it.
+            machine.interrupt()
+            machine.run(machine.driver.network_weights())
+            raise
+        if self._window:
+            self._window.end_of_training()
+        return fields
 
     def _share(self) -> float:
         machine, plan = self._machine, self._plan

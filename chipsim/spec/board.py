@@ -11,7 +11,9 @@ from typing import Any, NamedTuple
 import pydantic
 
 from chipsim.errors import SpecError, unknown
-from chipsim.spec.catalogue import CATALOGUES, MACHINES
+from chipsim.spec import addresses
+from chipsim.spec.catalogue import CASCADE_ONLY, CATALOGUES, CHIP, MACHINES
+from chipsim.spec.chips import ListedChip, read_chip_list
 from chipsim.spec.setting import Setting, Value
 
 FORMAT = 1
@@ -32,6 +34,11 @@ class Board:
     machine: str
     description: str
     entries: Mapping[str, Entry]
+    chips: tuple[ListedChip, ...] = ()  # a cascade's; none for whichever are needed
+
+    @property
+    def is_cascade(self) -> bool:
+        return any(name.startswith(CASCADE_ONLY) for name in self.entries)
 
     @property
     def catalogue(self) -> Mapping[str, Setting]:
@@ -50,6 +57,7 @@ class _Header(pydantic.BaseModel, extra="allow", strict=True):
     description: str = ""
     machine: str | None = None
     extends: str | None = None
+    chips: Any = None
 
 
 def find_setting(name: str, machine: str, board_name: str) -> Setting:
@@ -129,6 +137,9 @@ def _read(name: str, path: Path, depth: int) -> Board:
         if base.machine not in MACHINES or header.machine not in (None, base.machine):
             raise SpecError(f'say which board it builds on, such as extends = "{MACHINES[0]}"')
         entries = {**base.entries, **read_entries(header.model_extra or {}, base.machine, name)}
+        chips = base.chips if header.chips is None else read_chip_list(header.chips)
+        board = Board(name, base.machine, header.description or base.description, entries, chips)
+        _check(board)
     except pydantic.ValidationError as error:
         first = error.errors()[0]
         raise SpecError(
@@ -136,10 +147,24 @@ def _read(name: str, path: Path, depth: int) -> Board:
         ) from None
     except SpecError as error:
         raise (error if depth else SpecError(f"{path}: {error}")) from None
-    missing = [k for k in base.catalogue if k not in entries and not k.startswith("rule.")]
-    if missing:
-        raise SpecError(f'{path} lacks {missing[0]}; add it, or extends = "{base.machine}"')
-    return Board(name, base.machine, header.description or base.description, entries)
+    return board
+
+
+def _check(board: Board) -> None:
+    if board.chips and not board.is_cascade:
+        raise SpecError('only a cascade lists chips; add extends = "cascade"')
+    optional = ("rule.", "bus.latency", *(() if board.is_cascade else CASCADE_ONLY))
+    for name in board.catalogue:
+        if name not in board.entries and not name.startswith(optional):
+            base = "cascade" if board.is_cascade else board.machine
+            raise SpecError(f'it lacks {name}; add that, or extends = "{base}"')
+    if board.machine == CHIP:
+
+        def whole(name: str) -> int:
+            return int(board.entries[name].value or 0)
+
+        addresses.on_gpib(whole)
+        addresses.on_vme(whole, [row.chip for row in board.chips] or [(0, 0)], board.chips)
 
 
 @functools.cache

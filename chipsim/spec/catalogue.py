@@ -3,11 +3,13 @@
 from functools import partial
 
 from chipsim.spec import rules
+from chipsim.spec.chips import MAX_CHIPS
 from chipsim.spec.network import MAX_NEURONS
 from chipsim.spec.setting import Setting
 
 MACHINES = CHIP, BOARDS, SOFTWARE = "learning-chip", "xor-boards", "software"
-IMPAIRMENTS = ("mismatch", "leakage", "refresh-noise", "adc-noise")
+IMPAIRMENTS = ("mismatch", "leakage", "refresh-noise", "adc-noise", "wiring")
+CASCADE_ONLY = ("cascade.", "wiring.")  # a board with these settings is a cascade
 
 _ANNEALED = rules.of_family("annealed")
 _PERTURBING = rules.of_family("perturbation")
@@ -21,6 +23,10 @@ _choice = partial(Setting, kind="choice", machines=(CHIP,))
 _time = partial(Setting, kind="time", machines=(CHIP,), unit="s", high=1)
 _ticks = partial(_time, on_tick=True, low=1e-9)
 _current = partial(_real, unit="A", high=1)
+_gpib = partial(_time, only_with=("bus.kind", "gpib"))
+_vme = partial(_time, only_with=("bus.kind", "vme"))
+_gpib_address = partial(_gpib, kind="whole", unit="", low=1, high=30, fixed=True)
+_vme_address = partial(_vme, kind="address", unit="", fixed=True)
 _software = partial(_whole, machines=(SOFTWARE,), rules=_ANNEALED)
 _rule = partial(_whole, machines=MACHINES)
 _descent = partial(_real, machines=MACHINES, rules=_DESCENDING)
@@ -42,6 +48,8 @@ _SETTINGS = [
     _time("chip.gain_slew_time", "least time for the gain to change tenfold", low=1e-9),
     _real("chip.noise_slew", "fastest change of the noise amplitude", unit="A/s", low=1e-6,
           rules=_NOISY),
+    _real("chip.gain_range_exponent", "past one chip's fan-in, gain falls and noise rises by this "
+          "power of it", high=1),
     _real("neuron.supply", "a neuron's output runs from 0 V to this", unit="V", low=0.1, high=100,
           fixed=True),
     _current("neuron.reference_current", "a neuron gives tanh(gain x input / this)", low=1e-12,
@@ -74,12 +82,34 @@ _SETTINGS = [
     _whole("generator.bits", "resolution of an analog clamp", low=2, high=8, fixed=True),
     _whole("analyzer.bits", "resolution of a state reading", high=8, fixed=True),
     _time("analyzer.averaging_time", "time over which volatility averages a state", low=1e-9),
-    _choice("bus.kind", "the bus to the controller", choices=("gpib",), fixed=True),
-    _time("bus.latency", "delay before each message"),
-    _time("gpib.settling_time", "data lines settle before DAV", low=1e-9,
-          only_with=("bus.kind", "gpib")),
-    _time("gpib.handshake_time", "rest of a byte's handshake", low=6e-9,
-          only_with=("bus.kind", "gpib")),
+    _choice("bus.kind", "the bus to the controller", choices=("gpib", "vme"), fixed=True),
+    _time("bus.latency", "delay before each message; by default that of the bus in use"),
+    _gpib("gpib.latency", "delay before each message"),
+    _gpib("gpib.settling_time", "data lines settle before DAV", low=1e-9),
+    _gpib("gpib.handshake_time", "rest of a byte's handshake", low=6e-9),
+    _gpib_address("gpib.rack_address", "of all the chips"),
+    _gpib_address("gpib.generator_address", "of the data generator"),
+    _gpib_address("gpib.analyzer_address", "of the data analyzer"),
+    _vme("vme.latency", "delay before each transfer"),
+    _vme("vme.address_setup", "address lines settle before AS", low=1e-9),
+    _vme("vme.cycle_time", "a single cycle, or the first of a block", low=8e-9),
+    _vme("vme.block_cycle_time", "each further word of a block", low=8e-9),
+    _vme("vme.block_from", "bytes from which a transfer goes in blocks", kind="whole", unit="",
+         low=1, high=2**24, may_be_off=True),
+    _vme("vme.timeout", "wait for DTACK before BERR", low=1e-9),
+    _vme_address("vme.generator_address", "of the data generator"),
+    _vme_address("vme.analyzer_address", "of the data analyzer"),
+    _vme_address("vme.chip_address", "of the first chip; the others follow"),
+    _whole("cascade.chips", "learning chips", high=MAX_CHIPS, may_be_off=True, off_word="auto",
+           fixed=True),
+    _choice("cascade.placement", "fill chips in turn, or deal neurons out to all of them",
+            choices=("packed", "spread"), fixed=True),
+    _real("wiring.node_load", "capacitance that each further chip adds to a summing node", high=100,
+          impairment="wiring"),
+    _time("wiring.delay", "of a neuron's voltage on its way to another chip", high=1e-4, fixed=True,
+          impairment="wiring"),
+    _time("wiring.strobe_skew", "most by which a chip's latches close early", high=1e-4, fixed=True,
+          impairment="wiring"),
 
     _volts("signal.range", "signals and weights span +- this", low=0.1, fixed=True),
     _boards("capacitor.capacitance", "holds a weight or an input", unit="F", low=1e-13, high=1),

@@ -3,7 +3,7 @@
 import functools
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import numpy.typing as npt
@@ -12,6 +12,7 @@ from chipsim.errors import SpecError, unknown
 
 MAX_NEURONS = 4096
 SEQUENTIAL = ("elman", "continuous")  # these remember from one step of a sequence to the next
+LISTED = "listed"
 CONNECTIONS = ("layered", "direct", "full", "recurrent", *SEQUENTIAL)
 
 
@@ -40,10 +41,16 @@ class Network:
     layers: tuple[int, ...]
     connect: str
     two_way: bool  # a link carries both directions with one weight, as annealed rules need
+    listed: bytes = field(default=b"", repr=False)  # `listed` links: int32 pairs of target, source
 
     def __post_init__(self) -> None:
-        if self.connect not in CONNECTIONS:
+        if self.connect not in CONNECTIONS and self.connect != LISTED:
             raise unknown("connection", self.connect, CONNECTIONS)
+
+    @classmethod
+    def of_links(cls, layers: tuple[int, ...], links: npt.ArrayLike, two_way: bool) -> "Network":
+        """Return the network with just these links, each a target and a source."""
+        return cls(layers, LISTED, two_way, np.asarray(links, np.int32).tobytes())
 
     def __str__(self) -> str:
         return "-".join(map(str, self.layers))
@@ -76,6 +83,8 @@ class Network:
     @property
     def has_feedback(self) -> bool:
         """Whether a neuron's output can come back to it at once, and not only by an Elman copy."""
+        if self.connect == LISTED and np.triu(self.links[:-1, :-1]).any():
+            return True
         return self.two_way or self.connect in ("full", "recurrent", "continuous")
 
     def feeds(
@@ -93,9 +102,12 @@ class Network:
     @functools.cached_property
     def links(self) -> npt.NDArray[np.bool_]:
         """`links[i, j]` says whether neuron j feeds neuron i."""
+        links = np.zeros((self.size, self.size), np.bool_)
+        if self.connect == LISTED:
+            links[*np.frombuffer(self.listed, np.int32).reshape(-1, 2).T] = True
+            return links | links.T if self.two_way else links
         layer = self._layer_of[:-1]
         target, source = layer[:, None], layer[None, :]
-        links = np.zeros((self.size, self.size), np.bool_)
         links[:-1, -1] = layer > 0
         links[:-1, :-1] = target == source + 1
         if self.connect == "direct":

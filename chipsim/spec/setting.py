@@ -1,6 +1,7 @@
 """What one setting is: its unit, its limits, and what it has an effect on."""
 
 import math
+import re
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -14,7 +15,7 @@ Value: TypeAlias = int | float | str | None  # a time is whole nanoseconds; None
 class Setting:
     name: str
     meaning: str
-    kind: Literal["time", "real", "whole", "choice"]
+    kind: Literal["time", "real", "whole", "choice", "address"]
     machines: tuple[str, ...]
     unit: str = ""
     low: float = 0  # limits are in `unit`, and inclusive
@@ -22,6 +23,7 @@ class Setting:
     choices: tuple[str, ...] = ()
     unit_optional: bool = False
     may_be_off: bool = False
+    off_word: str = "off"
     on_tick: bool = False
     fixed: bool = False  # part of how the machine is built, so it cannot change after power-on
     rules: tuple[str, ...] = ()  # the rules that use it; empty for all
@@ -32,7 +34,7 @@ class Setting:
     def parse(self, written: object) -> Value:
         """Return the value that the user wrote, or refuse it. Nothing is clipped or rounded."""
         word = str(written).strip().lower()
-        if self.may_be_off and word == "off":
+        if self.may_be_off and word == self.off_word:
             return None
         if self.kind == "choice":
             if word not in self.choices:
@@ -40,6 +42,12 @@ class Setting:
                     f"{self.name} is {written!r}; choose from {', '.join(self.choices)}"
                 )
             return word
+        if self.kind == "address":
+            if not re.fullmatch(r"0x[0-9a-f]{1,8}|[0-9]{1,10}", word):
+                raise SpecError(
+                    f"{self.name} is {written!r}; write 32 bits in hex, like 0x20000000"
+                )
+            return int(word, 16 if "x" in word else 10)
         is_bare = self.unit_optional and not word.endswith(self.unit.lower())
         number = units.exact(written, "" if is_bare else self.unit, self.name)
         if not self.low <= float(number) <= self.high or math.isinf(number):
@@ -55,7 +63,9 @@ class Setting:
     def show(self, value: Value) -> str:
         """Write a value so that `parse` reads it back exactly."""
         if value is None or isinstance(value, str):
-            return value or "off"
+            return value or self.off_word
+        if self.kind == "address":
+            return f"{int(value):#010x}"
         if self.kind == "time":
             return units.show_ns(int(value), digits=19)
         return units.show(value, self.unit, digits=15)
@@ -63,4 +73,4 @@ class Setting:
     def _limits(self) -> str:
         low, high = (units.show(min(x, 1e99), self.unit, digits=12) for x in (self.low, self.high))
         limits = f"at least {low}" if math.isinf(self.high) else f"from {low} to {high}"
-        return limits + (", or off" if self.may_be_off else "")
+        return limits + (f", or {self.off_word}" if self.may_be_off else "")

@@ -8,7 +8,8 @@ from typing import NamedTuple, Self
 from chipsim import units
 from chipsim.errors import SpecError, unknown
 from chipsim.spec.board import Board, Entry, find_setting
-from chipsim.spec.catalogue import IMPAIRMENTS, SOFTWARE
+from chipsim.spec.catalogue import CASCADE_ONLY, IMPAIRMENTS, SOFTWARE
+from chipsim.spec.chips import TILE_NEURONS
 from chipsim.spec.setting import Value
 
 
@@ -56,6 +57,10 @@ class Settings:
         given, changes = dict(self.given), list(self.changes)
         for name, texts in written.items():
             setting = find_setting(name, self.board.machine, self.board.name)
+            if setting.name.startswith(CASCADE_ONLY) and not self.board.is_cascade:
+                raise SpecError(
+                    f"{setting.name} has no effect on {self.board.name}; use --board cascade"
+                )
             if setting.impairment in self.without:
                 raise SpecError(
                     f"{setting.name} has no effect with {setting.impairment} switched off; "
@@ -106,6 +111,11 @@ class Settings:
             yield (stage := stage.after(change))
 
     def _check(self) -> None:
+        if self.board.is_cascade and self.whole("chip.neurons") != TILE_NEURONS:
+            raise SpecError(
+                f"chip.neurons is {self.whole('chip.neurons')}, but a cascade's chips have "
+                f"{TILE_NEURONS}; set cascade.chips, or use --board learning-chip"
+            )
         # The user's own values first: if one of them is between ticks, that is the likely mistake.
         for name in dict.fromkeys([*self.given, *self.board.entries]):
             setting = self.board.catalogue[name]
@@ -124,7 +134,7 @@ class Settings:
                 why = f"under {rule} on {self.board.name}; use --rule {setting.rules[0]}, or"
             elif setting.connects and connect not in setting.connects:
                 why = f"with {connect} connections; use --connect {setting.connects[0]}, or"
-            elif name not in self.board.entries and name not in self.defaults:
+            elif name.startswith("rule.") and name not in self.defaults:
                 why = f"on this task under {rule} on {self.board.name};"
             else:
                 continue
@@ -134,6 +144,8 @@ class Settings:
         """Return every setting with its origin, in the catalogue's order."""
         given = {name: Entry(value, "given") for name, value in self.given.items()}
         merged = {**self.defaults, **self.board.entries, **given}
+        if "bus.kind" in merged:
+            merged.setdefault("bus.latency", merged[f"{merged['bus.kind'].value}.latency"])
         return {name: merged[name] for name in self.board.catalogue if name in merged}
 
     @functools.cached_property
