@@ -88,8 +88,8 @@ class BoardsDriver(Measures):
     def largest_weight(self) -> float:
         return self.full_scale
 
-    def check_perturbation(self, size: float) -> None:
-        step_v = converter_step_v(self.settings, "dac")
+    def check_perturbation(self, size: float, settings: Settings) -> None:
+        step_v = converter_step_v(settings, "dac")
         if not step_v <= size <= self.full_scale / 2:
             raise SpecError(
                 f"rule.perturbation is {units.show(size, 'V')}, but must be from one D/A step, "
@@ -98,14 +98,9 @@ class BoardsDriver(Measures):
             )
 
     def count_at_limit(self, weights: Array) -> int:
-        margin_v = (
-            self.settings.real("rule.perturbation")
-            if self.settings.uses("rule.perturbation")
-            else 0
-        )
         # Within a few steps: a capacitor holds its voltage only so well.
         slack_v = 4 * converter_step_v(self.settings, "dac")
-        return int(np.count_nonzero(np.abs(weights) >= self.full_scale - margin_v - slack_v))
+        return int(np.count_nonzero(np.abs(weights) >= self.weight_limit - slack_v))
 
     def load_network(self, weights: Array) -> Process[None]:
         self._refuse_beyond_range(weights, "; lower rule.initial_weight")
@@ -132,8 +127,7 @@ class BoardsDriver(Measures):
             ~self.network.links[:size, :size] & (weights != 0),
             weights,
             f"but the boards are wired {self.network}, {self.network.connect}, with no synapse "
-            f"there; "
-            "make it 0, or give the Rig other layers",
+            "there; make it 0, or give the Rig other layers",
         )
         targets, sources = np.nonzero(self.network.links)
         inside = np.flatnonzero((targets < size) & (sources < size))

@@ -14,6 +14,7 @@ from chipsim.control.measures import Example, Measures, Trials
 from chipsim.errors import SpecError
 from chipsim.kernels.compiler import Array
 from chipsim.spec.lesson import Lesson
+from chipsim.spec.settings import Settings
 
 _SETTLE = program.recall(program.SETTLE)
 
@@ -28,9 +29,8 @@ class MeasuringChipDriver(ChipDriver, Measures):
         if not network.two_way and (network.has_feedback or lesson.task.steps > 1):
             raise SpecError(
                 f"{lesson.rule} cannot train {lesson.task.name} with {network.connect} "
-                f"connections on "
-                "the learning chip, which has one weight for both directions and no holds for a "
-                "sequence; use --board xor-boards"
+                "connections on the learning chip, which has one weight for both directions and "
+                "no holds for a sequence; use --board xor-boards"
             )
         is_new = self._lesson is None or self._lesson.network != network
         super().attach(lesson)
@@ -50,14 +50,17 @@ class MeasuringChipDriver(ChipDriver, Measures):
     def largest_weight(self) -> float:
         return self.settings.max_weight
 
-    def check_perturbation(self, size: float) -> None:
-        halves = 2 if self.settings.value("rule.difference") == "central" else 1
+    def check_perturbation(self, size: float, settings: Settings) -> None:
+        halves = 2 if settings.value("rule.difference") == "central" else 1
         if size % halves or not halves <= size < self.largest_weight:
             raise SpecError(
                 f"rule.perturbation is {size:g}, but the chip moves a weight by whole steps; use "
                 f"{'an even' if halves == 2 else 'a whole'} number from {halves} to "
                 f"{self.largest_weight - 1:g}"
             )
+
+    def count_at_limit(self, weights: Array) -> int:
+        return int(np.count_nonzero(np.abs(weights) >= self.weight_limit))
 
     def load_network(self, weights: Array) -> Process[None]:
         if self._wanted is not None and self._stored is not None:

@@ -24,7 +24,6 @@ class Descent(Rule[Measures]):
         self.weights = np.zeros(np.count_nonzero(self.lesson.network.links))
         self._velocity = np.zeros(self.weights.size)
         self._summed = np.zeros(self.weights.size)
-        self.margin = 0.0  # by which weights stay inside their limit
 
     def start(self, weights: Array) -> Process[None]:
         self.weights[:] = weights[self.lesson.network.links]
@@ -37,7 +36,7 @@ class Descent(Rule[Measures]):
     def present(self, count: int, deadline_ns: int, next_check: int) -> Process[None]:
         driver, settings, task = self.driver, self.driver.settings, self.lesson.task
         rate, momentum = settings.real("rule.learning_rate"), settings.real("rule.momentum")
-        fall, limit = settings.whole("rule.rate_fall"), driver.largest_weight - self.margin
+        fall, limit = settings.whole("rule.rate_fall"), driver.weight_limit
         batch = len(task.inputs) if settings.value("rule.mode") == "batch" else 1
         rows = self.rows(self.patterns, min(count, _ROWS_AT_ONCE))
         for example in driver.examples(rows):

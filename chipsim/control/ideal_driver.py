@@ -73,7 +73,7 @@ class IdealDriver(Differentiates):
     def largest_weight(self) -> float:
         return math.inf
 
-    def check_perturbation(self, size: float) -> None:
+    def check_perturbation(self, size: float, settings: Settings) -> None:
         if size < _SMALLEST_PERTURBATION:
             raise SpecError(
                 f"rule.perturbation is {size:g}, which rounding would swamp; use at least "

@@ -11,6 +11,7 @@ from chipsim.bus.bus import Process
 from chipsim.control.driver import Driver
 from chipsim.control.tally import Tally
 from chipsim.kernels.compiler import Array
+from chipsim.spec.settings import Settings
 
 
 class Example(NamedTuple):
@@ -51,9 +52,15 @@ class Measures(Driver):
     @abstractmethod
     def largest_weight(self) -> float: ...
 
+    @property
+    def weight_limit(self) -> float:
+        """The largest weight that a rule may learn: it leaves room for a perturbation."""
+        perturbs = self.settings.uses("rule.perturbation")
+        return self.largest_weight - (self.settings.real("rule.perturbation") if perturbs else 0)
+
     @abstractmethod
-    def check_perturbation(self, size: float) -> None:
-        """Refuse a perturbation that the machine cannot make."""
+    def check_perturbation(self, size: float, settings: Settings) -> None:
+        """Refuse a perturbation that the machine cannot make under these settings."""
 
     @abstractmethod
     def write(self, weights: Array) -> Process[None]:

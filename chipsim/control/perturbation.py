@@ -10,6 +10,7 @@ from chipsim.control.descent import Descent
 from chipsim.control.measures import Example, Measures, Trials
 from chipsim.kernels import descent, keyed
 from chipsim.kernels.compiler import Array
+from chipsim.spec.settings import Settings
 
 
 class Perturbation(Descent):
@@ -24,10 +25,14 @@ class Perturbation(Descent):
     @abstractmethod
     def directions(self) -> Sequence[Sequence[int]]: ...
 
+    def check(self, settings: Settings) -> None:
+        for stage in settings.stages():
+            self.driver.check_perturbation(stage.real("rule.perturbation"), stage)
+
     def configure(self) -> None:
         settings = self.driver.settings
-        self.size = self.margin = settings.real("rule.perturbation")
-        self.driver.check_perturbation(self.size)
+        self.check(settings)
+        self.size = settings.real("rule.perturbation")
         self._central = settings.value("rule.difference") == "central"
         self._sides = np.array([[0.5], [-0.5]] if self._central else [[1.0]]) * self.size
         self.trials = Trials([[], *list(self.directions()) * len(self._sides)], self.READS_STATES)

@@ -8,6 +8,7 @@ from chipsim.control.driver import Driver
 from chipsim.control.tally import Score, Tally
 from chipsim.kernels import keyed
 from chipsim.kernels.compiler import Array
+from chipsim.spec.settings import Settings
 from chipsim.state import Stateful
 
 Protocol = TypeVar("Protocol", bound=Driver)
@@ -26,6 +27,9 @@ class Rule(Stateful, ABC, Generic[Protocol]):
         task = self.lesson.task
         self.answers = Tally(task, min(len(task.inputs), _NARROWEST_CURVE_BIN))
         self._order = keyed.key("order", seed)
+
+    def check(self, settings: Settings) -> None:
+        """Refuse settings that the rule could not run with, now or after a timed change."""
 
     def configure(self) -> None:
         """Take on the driver's settings: before the first pattern, and whenever they change."""

@@ -30,6 +30,7 @@ NO_PROBES = np.zeros(0, boards_state.PROBE)
 NO_CHANGES = np.zeros(0, CHANGE)
 _FORGOTTEN = 1e-12  # the share of its past that a capacitor may keep when periods are skipped
 _MOST_REMEMBERED_PERIODS = 100_000
+_MOST_AMPLIFYING_LAYERS = 16  # keeps the bound on the network's gain finite
 
 
 class BoardsCircuit(Stateful):
@@ -123,7 +124,9 @@ class BoardsCircuit(Stateful):
         core["step_decay"] = math.exp(-core["step_ns"] / core["neuron_tau_ns"])
         core["tolerance_v"] = real("solver.tolerance")
         stage_gain = max(core["gain_per_v"] * core["range_v"], 1)
-        core["sensitivity"] = stage_gain ** min(core["depth"], 16) / core["range_v"]
+        # A weight moves one neuron, whose change then reaches an output by every later path.
+        layers = self.harness.network.layers[1:][:_MOST_AMPLIFYING_LAYERS]
+        core["sensitivity"] = stage_gain ** len(layers) * math.prod(layers[1:-1])
         boards_solver.note_longest_wake(self.cores, 2 * core["range_v"] ** 2)
         self._schedule_refresh(whole("refresh.period"))
         self._apply_die(settings)

@@ -11,9 +11,8 @@ from chipsim.kernels import boards_holds, boards_network
 from chipsim.kernels.boards_state import CAPACITOR, CLAMPED, GAIN, OUTPUT, REFRESHING
 from chipsim.kernels.compiler import Array, Record, inner, kernel
 
-_MOST_RESTLESS_STEPS = (
-    200_000  # an oscillation that nothing disturbs then sleeps until something does
-)
+# An oscillation that nothing disturbs for this long sleeps until something does.
+_MOST_RESTLESS_STEPS = 200_000
 
 
 @inner
@@ -58,13 +57,27 @@ def _come_to_rest(core: Record, holds: Array, neurons: Array) -> None:
 
 
 @inner
+def _droop_due_ns(core: Record, holds: Array, stop_ns: int) -> int:
+    """Return when droop must be felt again. An empty capacitor has no more to lose."""
+    if stop_ns <= core.drooped_ns + core.droop_step_ns:
+        return stop_ns
+    left_ns = float(stop_ns - core.drooped_ns)
+    for hold in holds[: core.refreshed]:
+        if hold.felt_v and hold.droop_v_per_ns and math.isnan(hold.stuck_v):
+            left_ns = min(left_ns, core.tolerance_v / hold.droop_v_per_ns)
+    return int(core.drooped_ns + int(left_ns) + 1)
+
+
+@inner
 def _follow(core: Record, holds: Array, neurons: Array, stop_ns: int) -> None:
     """Take one step toward `stop_ns`: a long one, if only droop is going on."""
     step_ns = core.step_ns
     if core.connected >= 0:
-        step_ns = min(step_ns, max(core.acquisition_ns // 8, 1))
+        # A small capacitor's glitch is over long before a neuron's step is.
+        charging_ns = max(int(core.charge_tau_ns), core.time_ns - core.connected_ns)
+        step_ns = max(min(step_ns, core.acquisition_ns // 8, charging_ns), 1)
     elif not 0 < core.restless_steps < _MOST_RESTLESS_STEPS:
-        step_ns = max(step_ns, core.drooped_ns + core.droop_step_ns - core.time_ns)
+        step_ns = max(step_ns, _droop_due_ns(core, holds, stop_ns) - core.time_ns)
     step_ns = min(step_ns, stop_ns - core.time_ns)
     core.time_ns += step_ns
     _feel_holds(core, holds, neurons)
@@ -83,12 +96,13 @@ def _switch(core: Record, holds: Array, neurons: Array, queue: Array, look_ns: i
         return
     boards_holds.connect(core, holds, queue)
     if core.depth and look_ns - core.time_ns < core.longest_wake_ns:
-        size_v = core.to_v - core.from_v
+        size_v = abs(core.to_v - core.from_v)
+        kick_v = abs(core.from_v - holds[core.connected].felt_v)
         if core.connected >= core.links:
             size_v *= core.range_v  # a port reaches many sums
-        wake = wake_ns(core, size_v)
+        wake = wake_ns(core, max(size_v, kick_v))
         # The release ends the approach with a corner, and adds the hold step.
-        left_v = abs(size_v) * core.unacquired + core.hold_step_v
+        left_v = size_v * core.unacquired + core.hold_step_v
         if left_v * core.sensitivity > core.tolerance_v:
             wake = max(wake, core.acquisition_ns + wake_ns(core, left_v))
         core.quiet_ns = max(core.quiet_ns, core.time_ns + wake)

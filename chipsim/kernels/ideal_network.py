@@ -105,6 +105,9 @@ def measure(
         for k in nudges:
             scratch[1, trial_knobs[k]] = knobs[trial_knobs[k]]
             knobs[trial_knobs[k]] += deltas[k]
+        # What the last trial left behind would swamp a small perturbation's effect.
+        for neuron in range(states.size if bits > 1 else 0):
+            states[neuron] = 0.0
         for bit in range(bits):
             _respond(core, starts, sources, knobs, states, scratch[0], inputs[bit * core.inputs :])
             for k in range(core.outputs if bit >= unread else 0):

@@ -148,6 +148,8 @@ class Machine(Stateful):
                     f"already {units.show_ns(self.now_ns)}; give a later time, or none"
                 )
         self.check(settings)
+        if self.controller:
+            self.controller.rule.check(settings)
         self.configure(settings)
         self.schedule(added)
         self.sync()

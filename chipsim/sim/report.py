@@ -55,7 +55,7 @@ def measure(machine: Machine, test: Task | None) -> dict[str, Any]:
     if not network.two_way and not scored["converged"] and 2 * at_limit > synapses:
         warnings.append(
             f"the run diverged: {at_limit} of {synapses} weights are at their limit; lower "
-            f"rule.learning_rate"
+            "rule.learning_rate"
         )
     return {
         "task": lesson.task.name,

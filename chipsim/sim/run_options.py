@@ -93,7 +93,7 @@ class RunPlan:
         if any(later <= earlier for earlier, later in itertools.pairwise(self.idle_ns)):
             raise SpecError(
                 f"idle is {','.join(written)}; each counts from the end of training, so put them "
-                f"in rising order"
+                "in rising order"
             )
         for change in settings.changes:
             if change.at_ns is None and not self.idle_ns:
@@ -132,6 +132,5 @@ class RunPlan:
             if self.traced_patterns.start > self.until:
                 raise SpecError(
                     f"the trace starts at pattern {self.traced_patterns.start}, but the run ends "
-                    f"by "
-                    f"{self.until}; trace earlier patterns or train longer"
+                    f"by {self.until}; trace earlier patterns or train longer"
                 )

@@ -34,10 +34,9 @@ class Harness:
         if 0 < period_ns < shortest_ns:
             raise SpecError(
                 f"refresh.period is {units.show_ns(period_ns)}, too short to serve "
-                f"{self.refreshed:,} "
-                f"capacitors: each takes {units.show_ns(slot_ns)}, and the controller needs the "
-                f"D/A "
-                f"for as long between them; use at least {units.show_ns(shortest_ns, 18)}, or off"
+                f"{self.refreshed:,} capacitors: each takes {units.show_ns(slot_ns)}, and the "
+                "controller needs the D/A for as long between them; use at least "
+                f"{units.show_ns(shortest_ns, 18)}, or off"
             )
 
 
