@@ -59,7 +59,7 @@ class PlainChip:
         if is_deep:
             self.anneal(kind)
         else:
-            for _ in range(12):
+            for _ in range(6):
                 self.tick()
         teacher = self.latch()
         self.weights = np.clip(self.weights + teacher - student, -15, 15)
