@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from chipsim.api import train
     from chipsim.sim.result import Result
     from chipsim.sim.rig import Rig
+    from chipsim.studies.maxcut import maxcut
     from chipsim.trace.reader import read_trace
 
 __version__ = "0.1.0"
@@ -19,6 +20,7 @@ __all__ = [
     "Rig",
     "RunError",
     "SpecError",
+    "maxcut",
     "read_trace",
     "train",
 ]
@@ -27,6 +29,7 @@ __all__ = [
 _HOMES = {
     "Result": "chipsim.sim.result",
     "Rig": "chipsim.sim.rig",
+    "maxcut": "chipsim.studies.maxcut",
     "read_trace": "chipsim.trace.reader",
     "train": "chipsim.api",
 }
