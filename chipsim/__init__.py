@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from chipsim.errors import BusError, ChipsimError, RunError, SpecError
 
 if TYPE_CHECKING:
-    from chipsim.api import train
+    from chipsim.api import selftest, train
     from chipsim.sim.result import Result
     from chipsim.sim.rig import Rig
     from chipsim.studies.maxcut import maxcut
@@ -22,6 +22,7 @@ __all__ = [
     "SpecError",
     "maxcut",
     "read_trace",
+    "selftest",
     "train",
 ]
 
@@ -31,6 +32,7 @@ _HOMES = {
     "Rig": "chipsim.sim.rig",
     "maxcut": "chipsim.studies.maxcut",
     "read_trace": "chipsim.trace.reader",
+    "selftest": "chipsim.api",
     "train": "chipsim.api",
 }
 

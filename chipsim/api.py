@@ -10,6 +10,7 @@ from chipsim.sim.lessons import Layers
 from chipsim.sim.machine import Description, Machine
 from chipsim.sim.result import Result
 from chipsim.sim.rig import Names, Rig
+from chipsim.sim.selftest import SelfTestResult
 from chipsim.spec import rules
 from chipsim.spec.board import load_board
 from chipsim.spec.catalogue import CASCADE_ONLY, CHIP
@@ -72,3 +73,13 @@ def train(
     result = rig.train(lesson.task, rule=lesson.rule, **options)
     result.wall_seconds = time.perf_counter() - began
     return result
+
+
+def selftest(board: str | os.PathLike[str] = "cascade", **options: Any) -> SelfTestResult:
+    """Power a machine on and test it through its bus. The keywords are those of a `Rig`."""
+    rig = Rig(board, **options)
+    settings = rig.machine.settings
+    for name in [*settings.given, *(change.name for change in settings.changes)]:
+        if settings.board.catalogue[name].rules or name.startswith(("rule.", "step.")):
+            raise SpecError(f"{name} has no effect on a self-test; leave it out")
+    return rig.selftest()

@@ -23,6 +23,10 @@ class BusError(RunError):
     """A transfer that no device answered."""
 
 
+class BusHeldError(BusError):
+    """A transfer that could not begin, because the last one's acknowledgement never ended."""
+
+
 def unknown(kind: str, name: object, known: Iterable[str]) -> SpecError:
     """Return the error for a name that is not among the known ones, with the nearest of them."""
     names = list(known)

@@ -12,6 +12,7 @@ from chipsim.spec.chips import TILE_NEURONS
 
 GENERATOR, ANALYZER = addresses.GENERATOR, addresses.ANALYZER
 PROGRAM_WORDS = 256
+LONGEST_INSTRUCTION_NS = 2**40 - 1
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,6 +4,7 @@ Address    the device's window, + the register's number (low four bits) x 0x1000
            0x1000000 on an instrument, + the byte. The even byte of a word is on D15..D8.
 Cycles     single, each with its address; or, from vme.block_from bytes, blocks that stay within
            256-byte boundaries. If nothing acknowledges in vme.timeout, the bus timer asserts BERR.
+           No data strobe may begin while DTACK is asserted; the master waits as long for its end.
 Strobes    VME has no broadcast, so the generator's step strobes use P2 lines: `vme.step`.
 
 Timing     A      =X===================X=
@@ -22,7 +23,7 @@ import simpy
 
 from chipsim.bus.bus import Device, Edges, Process, RegisterBus
 from chipsim.bus.registers import Register
-from chipsim.errors import BusError
+from chipsim.errors import BusError, BusHeldError
 from chipsim.spec import addresses
 from chipsim.spec.faults import DATA_LINES
 from chipsim.spec.layout import Layout
@@ -100,6 +101,14 @@ class Vme(RegisterBus):
             ("vme.addr", 0, address),
             ("vme.am", 0, _SINGLE_MODIFIER),
             ("vme.write", 0, is_write),
+        ]
+        if dtack and self.levels[dtack]:
+            yield self._occupy(end_ns, lambda: edges)
+            raise BusHeldError(
+                f"bus error: {name} cannot be reached at VME address {address:#010x} "
+                "(DTACK is never released)"
+            )
+        edges += [
             *(
                 (f"vme.{line}", [self._setup_ns, end_ns + self._setup_ns], [1, 0])
                 for line in _STROBES[:4]

@@ -58,7 +58,7 @@ class BoardsDriver(Measures):
     def play(self, batch: Batch) -> Process[None]:
         self.ledger.charge_steps((yield from self.port.play(batch)))
 
-    def _accesses(self, accesses: Iterable[tuple[int, int, float]]) -> Process[Array]:
+    def play_each(self, accesses: Iterable[tuple[int, int, float]]) -> Process[Array]:
         """Play (operation, part, number) for each, and return the numbers afterwards."""
         batch = Batch()
         for operation, part, number in accesses:
@@ -132,14 +132,14 @@ class BoardsDriver(Measures):
         targets, sources = np.nonzero(self.network.links)
         inside = np.flatnonzero((targets < size) & (sources < size))
         self.weights_v[inside] = weights[targets[inside], sources[inside]]
-        yield from self._accesses(
+        yield from self.play_each(
             (WRITE, harness.hold_of_link[k], self.weights_v[k]) for k in inside
         )
 
     def read_weights(self) -> Process[Array]:
         """Measure each capacitor through the A/D, several times over for its noise."""
         harness, readings = self.harness, self.settings.whole("adc.weight_readings")
-        volts = yield from self._accesses(
+        volts = yield from self.play_each(
             (MEASURE, hold, 0) for hold in sorted([*range(harness.links)] * readings)
         )
         weights = np.zeros(self.network.links.shape)
@@ -168,24 +168,24 @@ class BoardsDriver(Measures):
         yield from self.leave_lesson()
         chosen = [None] * neurons.size if levels is None else levels.tolist()
         pairs = zip(neurons.tolist(), chosen, strict=True)
-        yield from self._accesses(access for pair in pairs for access in self._clamping(*pair))
+        yield from self.play_each(access for pair in pairs for access in self._clamping(*pair))
 
     def enter_lesson(self) -> Process[None]:
         if not self._in_lesson:
             self._in_lesson = True
             accesses = [a for n in range(self.network.bias) for a in self._clamping(n, None)]
             accesses += [*self._clamping(self.network.bias, 1), (WRITE, self.harness.gain_port, 0)]
-            yield from self._accesses(accesses)
+            yield from self.play_each(accesses)
 
     def leave_lesson(self) -> Process[None]:
         if self._in_lesson:
             self._in_lesson = False
-            yield from self._accesses(
+            yield from self.play_each(
                 a for n in self.network.outputs for a in self._clamping(n, None)
             )
 
     def read_states(self) -> Process[Array]:
-        volts = yield from self._accesses((CONVERT, neuron, 0) for neuron in range(self.neurons))
+        volts = yield from self.play_each((CONVERT, neuron, 0) for neuron in range(self.neurons))
         return volts / self.full_scale
 
     # Measuring

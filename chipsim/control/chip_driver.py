@@ -187,6 +187,11 @@ class ChipDriver(Anneals):
             self._in_lesson = False
             yield from self._play_once(self.program[0:1])
 
+    def forget_generator(self) -> None:
+        """Note that someone else has set the clamps and used the generator's program memory."""
+        self._in_lesson, self._program_bytes = False, 0
+        self._addresses.clear()
+
     @property
     def _table_fits(self) -> bool:
         return len(self.lesson.task.inputs) <= self.burst_length

@@ -11,7 +11,7 @@ from chipsim.kernels.compiler import Array
 from chipsim.spec.chips import TILE_NEURONS, Chip, chip_name
 
 
-def _pairs_on(chip: tuple[int, int], size: int) -> tuple[Array, Array]:
+def pairs_on(chip: tuple[int, int], size: int) -> tuple[Array, Array]:
     """Return the neurons of a chip's words, as far as the rows are below `size`."""
     rows, columns = registers.synapse_order(chip[0] == chip[1])
     rows, columns = rows + TILE_NEURONS * chip[0], columns + TILE_NEURONS * chip[1]
@@ -23,7 +23,7 @@ def write(
 ) -> Process[None]:
     """Write symmetric weights into the corner. A pair that conducts neither way gets minus zero."""
     for chip in chips:
-        rows, columns = _pairs_on(chip, len(weights))
+        rows, columns = pairs_on(chip, len(weights))
         if rows.size:
             values, into_row, into_column = (
                 weights[rows, columns],
@@ -43,7 +43,7 @@ def read(bus: RegisterBus, chips: Iterable[Chip], neurons: int) -> Process[Array
     """Return the weights as they act: 0 in a direction that is cut."""
     weights = np.zeros((neurons, neurons), np.int32)
     for chip in chips:
-        rows, columns = _pairs_on(chip, neurons)
+        rows, columns = pairs_on(chip, neurons)
         if rows.size:
             fields = SYNAPSES.word.unpack_many(
                 (yield from bus.read(chip_name(*chip), SYNAPSES, rows.size))

@@ -6,6 +6,7 @@ from chipsim.control.boards_driver import BoardsDriver
 from chipsim.control.chip_driver import ChipDriver
 from chipsim.control.driver import Driver
 from chipsim.errors import SpecError
+from chipsim.spec.chips import TILE_NEURONS
 from chipsim.spec.faults import DEAD_CHIP, OPEN_NODE, STUCK_LINE, Fault
 from chipsim.spec.layout import chips_needed
 
@@ -16,7 +17,8 @@ def refuse_missing_part(fault: Fault, driver: Driver) -> None:
         if max(fault.parts) >= driver.layout.tiles:
             raise SpecError(
                 f"{fault} names no chip of {board}; its learning chips are 0 to "
-                f"{driver.layout.tiles - 1}"
+                f"{driver.layout.tiles - 1}, so name one of those"
+                + (", or raise cascade.chips" if driver.layout.is_cascade else "")
             )
         return
     if any(neuron >= driver.neurons for neuron in fault.parts):
@@ -31,6 +33,16 @@ def refuse_missing_part(fault: Fault, driver: Driver) -> None:
             raise SpecError(
                 f"{fault} names no synapse of {board}; write I,J for one from neuron J to neuron I"
             )
+
+
+def is_fitted(fault: Fault, driver: Driver) -> bool:
+    if isinstance(driver, BoardsDriver):  # an input and the bias have no amplifier
+        network = driver.network
+        return fault.kind != OPEN_NODE or fault.parts[0] not in (*network.inputs, network.bias)
+    if isinstance(driver, ChipDriver) and len(fault.parts) == 2:
+        tiles = [part // (1 if fault.kind == DEAD_CHIP else TILE_NEURONS) for part in fault.parts]
+        return (max(tiles), min(tiles)) in driver.layout.chips
+    return True
 
 
 def is_used(fault: Fault, driver: Driver) -> bool:

@@ -16,7 +16,7 @@ from chipsim.control.tally import Score
 from chipsim.errors import SpecError
 from chipsim.files import check_output
 from chipsim.kernels.compiler import Array
-from chipsim.sim import lessons, tracing
+from chipsim.sim import lessons, selftest, tracing
 from chipsim.sim.lessons import Layers, Wishes
 from chipsim.sim.machine import Description, Machine, delegating
 from chipsim.sim.result import Result
@@ -123,6 +123,10 @@ class Rig:
     def inject(self, fault: str) -> None:
         """Break a part, as `--fault` does: now, or from its @TIME."""
         self.machine.add_faults(parse_faults(fault, self.machine.settings))
+
+    def selftest(self) -> selftest.SelfTestResult:
+        """Name each faulty part, through the bus alone. The weights are kept; clamps are not."""
+        return selftest.run(self.machine)
 
     def probe(self, signal: str) -> float:
         """Return a signal's present value, in no hardware time."""

@@ -1,0 +1,49 @@
+"""`chipsim selftest`."""
+
+import json
+
+import typer
+
+from chipsim import units
+from chipsim.cli import options
+
+CHECK_FAILED = 1
+
+
+def selftest(
+    board: options.Board = None,
+    layers: options.Layers = None,
+    connect: options.Connect = None,
+    seed: options.Seed = 0,
+    die: options.Die = 0,
+    settings: options.Set = None,
+    without: options.Without = None,
+    faults: options.Faults = None,
+    as_json: options.Json = False,
+) -> None:
+    """Test a board through its bus, and name each faulty part. By default, the cascade."""
+    from chipsim import api
+
+    result = api.selftest(
+        "cascade" if board is None else board,
+        layers=layers,
+        connect=connect,
+        seed=seed,
+        die=die,
+        settings=options.assignments(settings),
+        without=without or (),
+        faults=faults or (),
+    )
+    if as_json:
+        print(json.dumps(result.as_dict()))
+    else:
+        verdict = "passed" if result.passed else "FAILED"
+        print(f"self-test of {result.board}, seed {result.seed}, die {result.die}: {verdict}")
+        for label, text in (
+            *(("fault", fault) for fault in result.faults),
+            ("hardware time", units.show(result.hardware_seconds, "s")),
+            *(("warning", warning) for warning in result.warnings),
+        ):
+            print(f"  {label:<20}{text}")
+    if not result.passed:
+        raise typer.Exit(CHECK_FAILED)
