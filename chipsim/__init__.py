@@ -4,6 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from chipsim.errors import BusError, ChipsimError, RunError, SpecError
+from chipsim.version import VERSION
 
 if TYPE_CHECKING:
     from chipsim.api import selftest, train
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
     from chipsim.studies.maxcut import maxcut
     from chipsim.trace.reader import read_trace
 
-__version__ = "0.1.0"
+__version__ = VERSION
 __all__ = [
     "BusError",
     "ChipsimError",

@@ -45,6 +45,11 @@ Patterns = Annotated[str | None, option("--patterns", "N", "Train for exactly N 
 Duration = Annotated[str | None, option("--duration", "TIME", "Train for this much hardware time.")]
 Seed = Annotated[int, option("--seed", "N", "The run's randomness.")]
 Die = Annotated[int, option("--die", "N", "The manufactured part.")]
+SeedIfGiven = Annotated[int | None, option("--seed", "N", "The run's randomness.  [default: 0]")]
+DieIfGiven = Annotated[int | None, option("--die", "N", "The manufactured part.  [default: 0]")]
+Load = Annotated[
+    str | None, option("--load", "FILE", "Put a checkpoint's network on a fresh machine.")
+]
 Runs = Annotated[int, option("--runs", "N", "Runs, with seeds counting up.")]
 Set = Annotated[
     list[str] | None,

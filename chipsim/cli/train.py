@@ -1,19 +1,11 @@
 """`chipsim train`."""
 
-import json
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from chipsim.cli import options
 from chipsim.cli.options import option
-from chipsim.errors import RunError, SpecError
-
-
-def _for_seed(path: str | None, seed: int, runs: int) -> str | None:
-    if path is not None and runs > 1 and "{seed}" not in path:
-        raise SpecError(f"{runs} runs would all write {path}; put {{seed}} in its name")
-    return path and path.replace("{seed}", str(seed))
 
 
 def train(
@@ -29,8 +21,8 @@ def train(
     idle: Annotated[
         str | None, option("--idle", "T1,T2", "Then leave it alone, and score at these times.")
     ] = None,
-    seed: options.Seed = 0,
-    die: options.Die = 0,
+    seed: options.SeedIfGiven = None,
+    die: options.DieIfGiven = None,
     runs: options.Runs = 1,
     settings: options.Set = None,
     without: options.Without = None,
@@ -45,59 +37,38 @@ def train(
     trace_time: Annotated[
         str | None, option("--trace-time", "A:B", "Hardware times to trace, instead.")
     ] = None,
+    trace_trigger: Annotated[
+        str | None,
+        option(
+            "--trace-trigger", "EVENT", "Trace round the first fault, wrong answer or bus-error."
+        ),
+    ] = None,
     signals: Annotated[list[str] | None, option("--signals", "GLOB", "Signals to trace.")] = None,
+    save: Annotated[
+        str | None,
+        option("--save", "FILE", "Write a checkpoint: at the end, on Ctrl-C, and on the way."),
+    ] = None,
+    resume: Annotated[
+        str | None,
+        option("--resume", "FILE", "Go on with a checkpoint's machine; limits are totals."),
+    ] = None,
+    load: options.Load = None,
     as_json: options.Json = False,
     no_weights: Annotated[
         bool, typer.Option("--no-weights", help="Leave the matrix out of the JSON.")
     ] = False,
 ) -> None:
     """Train a network: until it converges, unless --patterns or --duration is given."""
-    from chipsim import api
-    from chipsim.cli import progress, summary
-    from chipsim.spec.numbers import whole_number
-    from chipsim.spec.task import load_task
+    from chipsim.cli import runs as running
 
-    seeds = range(seed, seed + whole_number(runs, "--runs", low=1))
-    loaded = load_task(task, target)
-    keywords: dict[str, Any] = {
-        **dict(board=board, rule=rule, layers=layers, connect=connect, test=test, die=die),
-        **dict(patterns=patterns, duration=duration, idle=idle, without=without or ()),
-        **dict(trace_patterns=trace_patterns, trace_time=trace_time, signals=signals),
-        "faults": faults or (),
-        "settings": options.assignments(settings),
-    }
-    scores, failure = [], None
-    for run_seed in seeds:
-        try:
-            with progress.showing(f"seed {run_seed}") as shown:
-                result = api.train(
-                    loaded,
-                    seed=run_seed,
-                    trace=_for_seed(trace, run_seed, runs),
-                    progress=shown,
-                    **keywords,
-                )
-        except RunError as error:  # the other seeds may fare better
-            failure = RunError(f"seed {run_seed}: {error}") if runs > 1 else error
-            if as_json:
-                print(
-                    json.dumps(
-                        {"task": loaded.name, "seed": run_seed, "die": die, "error": str(error)}
-                    ),
-                    flush=True,
-                )
-            elif runs > 1:
-                print(f"{failure}\n")
-            continue
-        if as_json:
-            fields = result.as_dict()
-            if no_weights:
-                del fields["weights"]
-            print(json.dumps(fields, allow_nan=False), flush=True)
-        else:
-            print(summary.of_run(result), end="\n\n" if runs > 1 else "\n", flush=True)
-        scores.append((result.converged, result.percent_correct, result.test_percent_correct))
-    if runs > 1 and scores and not as_json:
-        print(summary.of_runs(scores))
-    if failure:
-        raise failure
+    running.train_each(
+        task,
+        runs,
+        as_json,
+        no_weights,
+        **dict(board=board, rule=rule, layers=layers, connect=connect, target=target, test=test),
+        **dict(patterns=patterns, duration=duration, idle=idle, seed=seed, die=die),
+        **dict(settings=options.assignments(settings), without=without, faults=faults),
+        **dict(trace=trace, trace_patterns=trace_patterns, trace_time=trace_time),
+        **dict(trace_trigger=trace_trigger, signals=signals, save=save, resume=resume, load=load),
+    )

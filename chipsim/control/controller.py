@@ -39,13 +39,15 @@ class Controller(Stateful):
         self.is_set_up = False
         self.converged = False
 
-    def set_up(self) -> Process[None]:
-        """Load the network: with the weights that the user wrote, or else with random ones."""
+    def set_up(self, weights: Array | None = None) -> Process[None]:
+        """Load the network: with these weights, those that the user wrote, or random ones."""
         self.driver.ledger.reopen()
-        return self.driver.ledger.as_one("setup", self._set_up())
+        return self.driver.ledger.as_one("setup", self._set_up(weights))
 
-    def _set_up(self) -> Process[None]:
-        if self.driver.has_weights:
+    def _set_up(self, weights: Array | None) -> Process[None]:
+        if weights is not None:
+            self.driver.check_lesson_weights(weights)
+        elif self.driver.has_weights:
             weights = yield from self.driver.known_weights()
         else:
             weights = self._random_weights()

@@ -69,22 +69,33 @@ class Driver(Stateful, ABC):
 
     def known_weights(self) -> Process[Array]:
         """Return the weights to start a lesson from, refusing those that it would change."""
-        network, everywhere = self.lesson.network, (yield from self.read_weights())
+        everywhere = yield from self.read_weights()
         places, wired = np.ix_(self.placement, self.placement), np.zeros(everywhere.shape, np.bool_)
-        wired[places] = network.links
-        name = f"{network}, {network.connect},"
-        refuse_weights(
-            ~wired & (everywhere != 0),
-            everywhere,
-            f"but {name} has no such link; make it 0, or choose other connections",
-        )
-        if network.two_way:
-            refuse_weights(
-                everywhere != everywhere.T,
-                everywhere,
-                "and the other direction is cut, but a lesson's links are two-way; make them equal",
-            )
+        wired[places] = self.lesson.network.links
+        self._refuse_unwired(everywhere, wired)
         return np.asarray(everywhere[places])
+
+    def check_lesson_weights(self, weights: Array) -> None:
+        """Refuse weights, by the network's own numbers, that cannot be loaded as they are."""
+        network = self.lesson.network
+        if weights.shape != network.links.shape:
+            raise SpecError(
+                f"the initial weights have shape {weights.shape}, but {network} with its bias "
+                f"needs "
+                f"{network.links.shape}"
+            )
+        self._refuse_unwired(weights, network.links)
+
+    def _refuse_unwired(self, weights: Array, wired: Array) -> None:
+        network = self.lesson.network
+        problem = f"but {network}, {network.connect}, has no such link; make it 0, "
+        problem += "or choose other connections"
+        refuse_weights(~wired & (weights != 0), weights, problem)
+        if network.two_way:
+            problem = (
+                "and the other direction differs, but a lesson's links are two-way; make them equal"
+            )
+            refuse_weights((weights != weights.T) & wired & wired.T, weights, problem)
 
     @abstractmethod
     def count_at_limit(self, weights: Array) -> int:
@@ -121,14 +132,7 @@ class Driver(Stateful, ABC):
 
         Every pair in it is connected and can learn, unless `connected` says otherwise.
         """
-        try:
-            weights = np.array(matrix, np.float64)
-        except (TypeError, ValueError):
-            raise SpecError(
-                "the weights are not a matrix of numbers; give rows of one length"
-            ) from None
-        if weights.ndim != 2 or weights.shape[0] != weights.shape[1]:
-            raise SpecError(f"the weights have shape {weights.shape}; give a square matrix")
+        weights = square_matrix(matrix)
         self._checked_neuron(max(len(weights) - 1, 0))
         links = (
             np.ones(weights.shape, np.bool_)
@@ -139,7 +143,6 @@ class Driver(Stateful, ABC):
             raise SpecError(
                 f"connected has shape {links.shape}; give it the weights', {weights.shape}"
             )
-        refuse_weights(~np.isfinite(weights), weights, "which is no number; give a finite one")
         refuse_weights(~links & (weights != 0), weights, "but is not connected; make it 0")
         yield from self._write_weights(weights, links)
         self.has_weights = True
@@ -196,6 +199,19 @@ class Driver(Stateful, ABC):
                 f"neurons; use 0 to {self.neurons - 1}"
             )
         return int(neuron)
+
+
+def square_matrix(matrix: npt.ArrayLike) -> Array:
+    try:
+        weights = np.array(matrix, np.float64)
+    except (TypeError, ValueError):
+        raise SpecError(
+            "the weights are not a matrix of numbers; give rows of one length"
+        ) from None
+    if weights.ndim != 2 or weights.shape[0] != weights.shape[1]:
+        raise SpecError(f"the weights have shape {weights.shape}; give a square matrix")
+    refuse_weights(~np.isfinite(weights), weights, "which is no number; give a finite one")
+    return weights
 
 
 def refuse_weights(faulty: Array, weights: Array, problem: str) -> None:

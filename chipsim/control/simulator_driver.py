@@ -62,6 +62,10 @@ class SimulatorDriver(Anneals):
     def initial_weights(self, uniform: Array, rounding: Array) -> Array:
         return whole_weights.initial(self.settings, uniform, rounding)
 
+    def check_lesson_weights(self, weights: Array) -> None:
+        super().check_lesson_weights(weights)
+        whole_weights.as_synapses(self.settings, weights, self.lesson.network.links)
+
     def count_at_limit(self, weights: Array) -> int:
         return int(np.count_nonzero(np.abs(weights) == self.settings.max_weight))
 

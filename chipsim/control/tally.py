@@ -43,9 +43,26 @@ class Tally(Stateful):
         self._recent = np.zeros(6)
         self._bins = np.zeros((MOST_CURVE_POINTS, 4))
         self.seen = 0
+        self._watched_from: int | None = None
+        self.first_wrong: int | None = None
+
+    def watch_for_wrong(self, from_pattern: int) -> None:
+        """Note in `first_wrong` the first pattern from this one on that has a wrong answer."""
+        self._watched_from = from_pattern * self._answers_a_pattern
+
+    def _look_for_wrong(self, outputs: Array, targets: Array, from_answer: int) -> None:
+        for k in range(max(from_answer - self.seen, 0), len(outputs)):
+            if not scoring.is_correct(outputs[k], targets[k], 0.0, self._by_largest):
+                self.first_wrong, self._watched_from = (
+                    (self.seen + k) // self._answers_a_pattern,
+                    None,
+                )
+                return
 
     def add(self, outputs: Array, targets: Array) -> None:
         outputs, targets = outputs.reshape(-1, self._outputs), targets.reshape(-1, self._outputs)
+        if self._watched_from is not None:
+            self._look_for_wrong(outputs, targets, self._watched_from)
         self._width = scoring.add_up(
             outputs, targets, self._by_largest, self._recent, self._bins, self._width, self.seen
         )

@@ -123,5 +123,12 @@ class ChipArray(Stateful):
             self.synapses["gain"][index] = counts_per_step * gains
             self.convert(index)
 
+    def stored_weights(self) -> Array:
+        weights = np.zeros((self.tiles.size, WIDTH, self.tiles.size, WIDTH), np.int16)
+        weights[self.blocks["target"], :, self.blocks["source"]] = self.synapses["weight"].swapaxes(
+            1, 2
+        )
+        return weights.reshape(self.tiles.size * WIDTH, -1)
+
     def convert(self, block: int) -> None:
         chip_learning.convert_weights(self.blocks, self.synapses, block)

@@ -54,8 +54,6 @@ def goes_on(machine: Machine, lesson: Lesson) -> bool:
 
 def begin(machine: Machine, lesson: Lesson) -> Machine:
     """Return the machine with the lesson attached: a new one, if it had to be rewired."""
-    if goes_on(machine, lesson):
-        return machine
     controller = machine.controller
     keeps_weights = bool(
         controller and controller.is_set_up and controller.lesson.network == lesson.network

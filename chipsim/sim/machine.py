@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self, cast
 
+import numpy as np
 import simpy
 
 from chipsim import units
@@ -25,6 +26,7 @@ from chipsim.devices.boards_system import BoardsSystem
 from chipsim.devices.chip_system import ChipSystem
 from chipsim.devices.hardware import Hardware
 from chipsim.errors import SpecError
+from chipsim.kernels.compiler import Array
 from chipsim.sim import fault_check
 from chipsim.spec.catalogue import BOARDS, CHIP, SOFTWARE
 from chipsim.spec.chips import TILE_NEURONS
@@ -155,6 +157,35 @@ class Machine(Stateful):
         self.catch_up()
         return result
 
+    def set_up(self, weights: Array | None = None) -> None:
+        """Load the controller's network, unless that is done."""
+        if self.controller and not self.controller.is_set_up:
+            self.run(self.controller.set_up(weights))
+        self.sync()
+
+    def train(self, until: int, deadline_ns: int, to_convergence: bool) -> None:
+        """Run the controller to a pattern count or a deadline, with a pause at each change."""
+        assert self.controller
+        while self.patterns < until and self.now_ns < deadline_ns and not self.controller.converged:
+            changes_ns = [c.at_ns for c in self.settings.changes if c.at_ns is not None]
+            self.run(self.controller.train(until, min([deadline_ns, *changes_ns]), to_convergence))
+            self.sync()
+
+    def read_back(self) -> None:
+        """Read the network's weights over the bus."""
+        self.interrupt()
+        self.run(self.driver.network_weights())
+
+    def learned_weights(self) -> Array:
+        """Return the weights to put on another machine, even if this one has broken down."""
+        if isinstance(self.hardware, ChipSystem):
+            stored = self.hardware.array.stored_weights()[
+                np.ix_(self.driver.placement, self.driver.placement)
+            ]
+            return np.where(self.driver.lesson.network.links, stored, 0)
+        twin = self.copy()
+        return twin.run(twin.driver.known_weights())
+
     def catch_up(self) -> None:
         if self.hardware:
             self.hardware.catch_up()
@@ -162,7 +193,7 @@ class Machine(Stateful):
     def change(self, settings: Settings) -> None:
         """Take on settings that the user has changed, some perhaps from a later time."""
         catalogue, present = settings.board.catalogue, self.settings.entries()
-        for name, value in settings.given.items():
+        for name, (value, _, _) in settings.entries().items():
             if catalogue[name].fixed and name in present and value != present[name].value:
                 raise SpecError(f"{name} is fixed at power-on; give it to a new Rig")
         added = list((Counter(settings.changes) - Counter(self.settings.changes)).elements())
@@ -237,9 +268,12 @@ class Machine(Stateful):
         elif self.hardware:
             self.hardware.inject(fault)
 
-    def attach(self, lesson: Lesson) -> Controller:
+    def attach(self, lesson: Lesson, keeps_defaults: bool = False) -> Controller:
         """Give the machine a new controller, for this lesson."""
-        self.description = replace(self.description, settings=lesson.with_defaults(self.settings))
+        if not keeps_defaults:
+            self.description = replace(
+                self.description, settings=lesson.with_defaults(self.settings)
+            )
         self.driver.configure(self.settings)
         self.driver.attach(lesson)
         self.controller = Controller(self.driver, self.description.seed)
@@ -255,9 +289,15 @@ class Machine(Stateful):
     def copy(self) -> "Machine":
         twin = Machine(self.description, self.now_ns)
         if self.controller:
-            twin.attach(self.controller.lesson)
+            twin.attach(self.controller.lesson, keeps_defaults=True)
         twin.restore(self.snapshot())
         return twin
+
+    def resumed(self) -> Self:
+        """Set the clock of a copy going on the changes and faults that are still to come."""
+        self.schedule()
+        self.schedule_faults(self.description.faults)
+        return self
 
     def paused_copy(self) -> "Machine":
         """Return a copy that is free to be measured."""

@@ -11,6 +11,7 @@ from chipsim.sim import fault_check
 from chipsim.sim.machine import Machine
 from chipsim.spec.chips import chip_name
 from chipsim.spec.task import Task
+from chipsim.version import VERSION
 
 
 def scores(twin: Machine, test: Task | None) -> dict[str, Any]:
@@ -91,5 +92,8 @@ def measure(machine: Machine, test: Task | None) -> dict[str, Any]:
         if isinstance(driver, ChipDriver)
         else None,
         "faults": list(map(str, machine.description.faults)),
+        "version": VERSION,
+        "without": sorted(machine.settings.without),
+        "settings": machine.settings.as_options(lesson.rule, network.connect),
         "curve": rule.answers.curve(),
     }

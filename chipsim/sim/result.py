@@ -37,6 +37,9 @@ class Result:
     warnings: list[str]
     retention: list[dict[str, Any]]
     trace: dict[str, Any] | None
+    version: str
+    without: list[str]
+    settings: dict[str, str | list[str]] = field(repr=False)
     weights: list[list[float]] = field(repr=False)
     placement: list[int] = field(repr=False)
     chips: list[str] | None = field(repr=False)

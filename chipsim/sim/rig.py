@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, Self, TypeAlias
 
 import numpy.typing as npt
@@ -16,9 +17,10 @@ from chipsim.control.tally import Score
 from chipsim.errors import SpecError
 from chipsim.files import check_output
 from chipsim.kernels.compiler import Array
-from chipsim.sim import lessons, selftest, tracing
+from chipsim.sim import checkpoint, lessons, selftest, tracing
 from chipsim.sim.lessons import Layers, Wishes
 from chipsim.sim.machine import Description, Machine, delegating
+from chipsim.sim.request import Request
 from chipsim.sim.result import Result
 from chipsim.sim.run_options import RunOptions, RunPlan
 from chipsim.sim.training import Training
@@ -118,7 +120,7 @@ class Rig:
 
     def set(self, settings: Mapping[str, object]) -> None:
         """Change settings from now on."""
-        self.machine.change(self.machine.settings.changed(settings))
+        self.machine.change(self.machine.settings.changed(settings, self.machine.now_ns))
 
     def inject(self, fault: str) -> None:
         """Break a part, as `--fault` does: now, or from its @TIME."""
@@ -158,11 +160,10 @@ class Rig:
         connect: str | None = None,
     ) -> None:
         """Set up a task and its network without training, for a controller of your own."""
-        self.machine = lessons.begin(
-            self.machine, self._plan(task, target, Wishes(rule, layers, connect))
-        )
-        if self.machine.controller and not self.machine.controller.is_set_up:
-            self.machine.run(self.machine.controller.set_up())
+        lesson = self._plan(task, target, Wishes(rule, layers, connect))
+        if not lessons.goes_on(self.machine, lesson):
+            self.machine = lessons.begin(self.machine, lesson)
+        self.machine.set_up()
 
     def order(self, count: int, first: int = 0) -> list[int]:
         """Return the rows that training presents, from presentation `first` on."""
@@ -177,7 +178,6 @@ class Rig:
         self,
         task: TaskSource,
         *,
-        test: TaskSource | None = None,
         target: Names = None,
         rule: str | None = None,
         layers: Layers = None,
@@ -187,17 +187,66 @@ class Rig:
         """Train, and score on a copy. A second call with the same lesson goes on from the first."""
         began = time.perf_counter()
         lesson = self._plan(task, target, Wishes(rule, layers, connect))
-        first = self.machine.patterns if lessons.goes_on(self.machine, lesson) else 0
-        settings = lesson.with_defaults(self.machine.settings)
-        plan = RunPlan(RunOptions.of(options), settings, first, self.machine.now_ns)
-        test_task = None if test is None else load_task(test, scaling=lesson.task.scaling)
-        if plan.options.trace is not None:
-            check_output(
-                os.fspath(plan.options.trace), [t.name for t in (lesson.task, test_task) if t]
+        result = self._train(lesson, RunOptions.of(options, also_known=(*Wishes._fields, "target")))
+        result.wall_seconds = time.perf_counter() - began
+        return result
+
+    @classmethod
+    def running(cls, request: Request, options: RunOptions) -> Result:
+        """Build the machine that is asked for, and train it."""
+        machine, lesson, weights, notes = request.prepare()
+        if options.initial_weights is not None and (request.load or request.resume):
+            raise SpecError(
+                "initial weights are given, and so is a checkpoint that has some; give only one"
             )
-        self.machine = lessons.begin(self.machine, lesson)
-        fields = Training(self.machine, plan, test_task).run()
-        return Result(**fields, wall_seconds=time.perf_counter() - began, rig=self)
+        has_limit = options.patterns is not None or options.duration is not None
+        for name in (
+            ("rule.budget", "rule.check_period") if has_limit and not request.resume else ()
+        ):
+            usual = machine.settings.board.entries.get(name) or machine.settings.defaults[name]
+            if machine.settings.value(name) != usual.value:
+                raise SpecError(f"{name} has no effect with --patterns or --duration; leave it out")
+        options = options if weights is None else replace(options, initial_weights=weights)
+        result = cls.of(machine)._train(
+            lesson, options, request.files(), are_totals=bool(request.resume)
+        )
+        result.warnings += notes
+        return result
+
+    def _train(
+        self,
+        lesson: Lesson,
+        options: RunOptions,
+        read_files: Sequence[str] = (),
+        are_totals: bool = False,
+    ) -> Result:
+        machine = self.machine
+        goes_on = lessons.goes_on(machine, lesson) and options.initial_weights is None
+        settings = machine.settings if goes_on else lesson.with_defaults(machine.settings)
+        first = machine.patterns if goes_on else 0
+        plan = RunPlan(
+            options, settings, machine.description.faults, first, machine.now_ns, are_totals
+        )
+        test = (
+            None if options.test is None else load_task(options.test, scaling=lesson.task.scaling)
+        )
+        written = [os.fspath(path) for path in (options.trace, options.save) if path is not None]
+        for path in written:
+            check_output(path, [*read_files, lesson.task.name, *([test.name] if test else [])])
+        if len(set(map(os.path.realpath, written))) < len(written):
+            raise SpecError(f"the trace and the checkpoint are both {written[0]}; rename one")
+        if not goes_on:
+            self.machine = lessons.begin(machine, lesson)
+        return Result(**Training(self.machine, plan, test).run(), wall_seconds=0, rig=self)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a checkpoint, for `chipsim.train(task, resume=path)` or `load=path`."""
+        if self.machine.controller is None:
+            raise SpecError(
+                "a checkpoint holds a lesson; call rig.train(task) or rig.load(task) first"
+            )
+        check_output(os.fspath(path), [self.machine.controller.lesson.task.name])
+        checkpoint.save(self.machine, path)
 
     def score(
         self,
@@ -215,6 +264,5 @@ class Rig:
         lesson = self._plan(task, target, wishes)
         twin.driver.has_weights = True
         twin = lessons.begin(twin, lesson)
-        assert twin.controller
-        twin.run(twin.controller.set_up())
+        twin.set_up()
         return twin.score(lesson.task)

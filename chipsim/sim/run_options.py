@@ -7,13 +7,20 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, NamedTuple, Self
 
+import numpy.typing as npt
+
 from chipsim import units
+from chipsim.control.driver import square_matrix
 from chipsim.errors import SpecError, unknown
+from chipsim.spec.catalogue import CHIP
+from chipsim.spec.faults import Fault
 from chipsim.spec.numbers import whole_number
 from chipsim.spec.settings import Settings
+from chipsim.spec.task import TaskSource
 
 NO_LIMIT = 2**62
 DEFAULT_TRACED_PATTERNS = 8
+TRIGGERS = ("fault", "wrong", "bus-error")
 MOST_IDLE_TIMES = 1000
 
 
@@ -26,23 +33,25 @@ class Progress(NamedTuple):
 class RunOptions:
     """As the user wrote them. Limits count from where the machine is."""
 
+    test: TaskSource | None = None
+    initial_weights: npt.ArrayLike | None = None
+    save: str | os.PathLike[str] | None = None
     patterns: int | str | None = None
     duration: str | None = None
     idle: str | Sequence[str] | None = None
     trace: str | os.PathLike[str] | None = None
     trace_patterns: str | Sequence[int | None] | None = None
     trace_time: str | Sequence[str | None] | None = None
+    trace_trigger: str | None = None
     signals: str | Sequence[str] | None = None
     progress: Callable[[Progress], None] | None = None
 
     @classmethod
-    def of(cls, keywords: Mapping[str, Any]) -> Self:
+    def of(cls, keywords: Mapping[str, Any], also_known: Sequence[str] = ()) -> Self:
         names = [field.name for field in fields(cls)]
         for keyword in keywords:
             if keyword not in names:
-                raise unknown(
-                    "option", keyword, [*names, "layers", "connect", "settings", "rule", "seed"]
-                )
+                raise unknown("option", keyword, [*names, *also_known])
         return cls(**keywords)
 
 
@@ -67,18 +76,79 @@ def _window(
 class RunPlan:
     """The options as numbers, for a run that starts at pattern `first` and time `start_ns`."""
 
-    def __init__(self, options: RunOptions, settings: Settings, first: int, start_ns: int) -> None:
-        self.options, self.first, self.start_ns = options, first, start_ns
+    def __init__(
+        self,
+        options: RunOptions,
+        settings: Settings,
+        faults: Sequence[Fault],
+        first: int,
+        start_ns: int,
+        are_totals: bool = False,
+    ) -> None:
+        self.options, self.first, self.start_ns, self.are_totals = (
+            options,
+            first,
+            start_ns,
+            are_totals,
+        )
+        self.weights = (
+            None if options.initial_weights is None else square_matrix(options.initial_weights)
+        )
+        self._plan_limits(settings)
+        self._plan_idling(settings)
+        self._plan_trace(settings)
+        self._plan_trigger(settings, faults)
+
+    def _plan_limits(self, settings: Settings) -> None:
+        options = self.options
+        first, start_ns = (0, 0) if self.are_totals else (self.first, self.start_ns)
         self.to_convergence = options.patterns is None and options.duration is None
         self.until, self.deadline_ns = NO_LIMIT, units.NEVER_NS
-        if options.patterns is not None:
-            self.until = first + whole_number(options.patterns, "patterns", high=10**15)
         if options.duration is not None:
             self.deadline_ns = start_ns + settings.time_ns(options.duration, "duration")
         if self.to_convergence:
             self.until = first + settings.whole("rule.budget")
-        self._plan_idling(settings)
-        self._plan_trace(settings)
+        elif options.patterns is not None:
+            self.until = first + whole_number(options.patterns, "patterns", high=10**15)
+            if self.until < self.first:
+                raise SpecError(
+                    f"patterns is {self.until}, but the checkpoint is already at {self.first}; "
+                    "on resuming, limits are totals"
+                )
+
+    def _plan_trigger(self, settings: Settings, faults: Sequence[Fault]) -> None:
+        options = self.options
+        times_ns = [
+            fault.at_ns
+            for fault in faults
+            if fault.at_ns is not None and fault.at_ns > self.start_ns
+        ]
+        self.first_fault_ns = min(times_ns, default=units.NEVER_NS)
+        self.trigger, self.armed_from = options.trace_trigger, self.first
+        if self.trigger is None:
+            has_window = options.trace_patterns is not None or options.trace_time is not None
+            self.trigger = "fault" if times_ns and not has_window else None
+        elif self.trigger not in TRIGGERS:
+            raise unknown("trigger", self.trigger, TRIGGERS)
+        elif self.trigger == "fault" and not times_ns:
+            raise SpecError(
+                "the trace's trigger is a fault, but none is timed; add --fault SPEC@TIME"
+            )
+        elif self.trigger == "bus-error" and settings.board.machine != CHIP:
+            raise SpecError(
+                f"{settings.board.name} has no bus errors to trigger on; choose fault or wrong"
+            )
+        elif options.trace_patterns is not None or options.trace_time is not None:
+            if (
+                self.trigger != "wrong"
+                or not self.traced_patterns
+                or self.traced_patterns.stop < NO_LIMIT
+            ):
+                raise SpecError(
+                    "the trace has a trigger and a window; give only one, or --trace-patterns A: "
+                    "to look for a wrong answer from pattern A on"
+                )
+            self.armed_from = max(self.traced_patterns.start, self.first)
 
     def _plan_idling(self, settings: Settings) -> None:
         idle = self.options.idle
@@ -106,7 +176,7 @@ class RunPlan:
         windows = [
             window for window in (options.trace_patterns, options.trace_time) if window is not None
         ]
-        if options.trace is None and (windows or options.signals):
+        if options.trace is None and (windows or options.signals or options.trace_trigger):
             raise SpecError(
                 "a trace's window or signals are given, but no trace; add --trace FILE.vcd"
             )

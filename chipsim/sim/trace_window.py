@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from chipsim import units
 from chipsim.sim.machine import Machine
 from chipsim.sim.run_options import NO_LIMIT, RunPlan
 from chipsim.sim.tracing import Trace
@@ -56,13 +55,10 @@ class TraceWindow:
         if self._patterns and self._patterns.stop < NO_LIMIT:
             self._stop()
 
-    def close(self) -> dict[str, Any]:
+    def close(self, failure: BaseException | None = None) -> dict[str, Any]:
         """End the file wherever the hardware has got to, and return what it holds."""
         self._stop(catch_up=False)
-        summary = self._trace.stop()._asdict()
-        for edge in ("start", "end"):
-            summary[f"{edge}_seconds"] = units.seconds(summary.pop(f"{edge}_ns"))
-        return {**summary, "patterns": self._traced if self._patterns else None}
+        return self._trace.summarised(self._traced if self._patterns else None)
 
     @property
     def warnings(self) -> list[str]:

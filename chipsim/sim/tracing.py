@@ -4,7 +4,9 @@ import fnmatch
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
+from chipsim import units
 from chipsim.devices.hardware import Hardware
 from chipsim.errors import SpecError, unknown
 from chipsim.sim.machine import Machine
@@ -83,6 +85,17 @@ class Trace:
             self.started = True
             self._hardware.catch_up()
             self._watch(self._recorder)
+
+    def discard(self) -> None:
+        """Give up a trace that has not started, leaving any earlier file."""
+        self._recorder.discard()
+
+    def summarised(self, patterns: list[int] | None) -> dict[str, Any]:
+        """Stop, and return what the file holds, for a Result."""
+        summary = self.stop()._asdict()
+        for edge in ("start", "end"):
+            summary[f"{edge}_seconds"] = units.seconds(summary.pop(f"{edge}_ns"))
+        return {**summary, "patterns": patterns}
 
     def stop(self) -> TraceSummary:
         """End the file where the hardware has got to, which after Ctrl-C is before the present."""

@@ -5,12 +5,14 @@ from typing import Any
 
 from chipsim import units
 from chipsim.errors import BusError
-from chipsim.sim import report
+from chipsim.sim import checkpoint, interrupts, report
 from chipsim.sim.machine import Machine
 from chipsim.sim.run_options import Progress, RunPlan
+from chipsim.sim.trace_trigger import TraceTrigger
 from chipsim.sim.trace_window import TraceWindow
 from chipsim.spec.task import Task
 
+SECONDS_BETWEEN_SAVES = 20
 _SLICE_SECONDS = 0.05
 
 
@@ -19,76 +21,70 @@ class Training:
 
     def __init__(self, machine: Machine, plan: RunPlan, test: Task | None) -> None:
         assert machine.controller
-        self._machine, self._controller, self._plan, self._test = (
-            machine,
-            machine.controller,
-            plan,
-            test,
-        )
-        self._window: TraceWindow | None = None
+        self._machine, self._controller = machine, machine.controller
+        self._plan, self._test = plan, test
+        self._window: TraceWindow | TraceTrigger | None = None
         self._warnings: list[str] = []
 
     def run(self) -> dict[str, Any]:
         """Return the fields of the Result."""
-        if self._plan.options.trace is not None:
-            self._window = TraceWindow(self._machine, self._plan)
+        machine, plan = self._machine, self._plan
+        if plan.options.trace is not None:
+            self._window = (TraceTrigger if plan.trigger else TraceWindow)(machine, plan)
         try:
             self._set_up()
             self._train()
             fields = self._measure()
             fields.update(stopped_by=self._stopped_by(), retention=self._idle())
-        finally:
-            trace = self._window.close() if self._window else None
-        fields["warnings"] += [
-            *self._warnings,
-            *report.without_effect(self._machine, bool(self._plan.idle_ns)),
-        ]
+        except BaseException as failure:
+            if self._window:
+                self._window.close(failure)
+            raise
+        fields["trace"] = self._window.close() if self._window else None
+        fields["warnings"] += [*self._warnings, *report.without_effect(machine, bool(plan.idle_ns))]
         fields["warnings"] += self._window.warnings if self._window else []
-        return {**fields, "trace": trace}
+        return fields
 
     def _set_up(self) -> None:
         machine, plan = self._machine, self._plan
-        if not self._controller.is_set_up:
-            machine.run(self._controller.set_up())
-        machine.sync()
-        self._controller.converged = False
-        if machine.now_ns >= plan.deadline_ns > plan.start_ns:
+        was_set_up = self._controller.is_set_up
+        self._controller.converged &= plan.are_totals and plan.to_convergence
+        machine.set_up(plan.weights)
+        if machine.now_ns >= plan.deadline_ns > plan.start_ns and not was_set_up:
             self._warnings.append(
                 f"setting up took {units.show_ns(machine.now_ns - plan.start_ns)}, "
                 "which leaves no time to train; give a longer duration"
             )
 
     def _train(self) -> None:
-        machine, plan, slice_patterns = self._machine, self._plan, 1
-        while not self._stopped_by():
-            before, began = machine.patterns, time.perf_counter()
-            until = min(
-                before + slice_patterns,
-                self._window.next_edge() if self._window else plan.until,
-                plan.until,
-            )
-            changes_ns = [c.at_ns for c in machine.settings.changes if c.at_ns is not None]
-            machine.run(
-                self._controller.train(
-                    until, min([plan.deadline_ns, *changes_ns]), plan.to_convergence
+        machine, plan, save = self._machine, self._plan, self._plan.options.save
+        slice_patterns, saved_at = 1, time.perf_counter()
+        with interrupts.deferred(wanted=save is not None) as is_interrupted:
+            while not (self._stopped_by() or is_interrupted()):
+                before, began = machine.patterns, time.perf_counter()
+                if save is not None and began - saved_at > SECONDS_BETWEEN_SAVES:
+                    checkpoint.save(machine, save)
+                    saved_at = began = time.perf_counter()
+                edge = self._window.next_edge() if self._window else plan.until
+                machine.train(
+                    min(before + slice_patterns, edge, plan.until),
+                    plan.deadline_ns,
+                    plan.to_convergence,
                 )
-            )
-            machine.sync()
-            pace = (machine.patterns - before) / (time.perf_counter() - began)
-            slice_patterns = max(1, int(pace * _SLICE_SECONDS))
-            if self._window:
-                self._window.reach()
-            if plan.options.progress:
-                plan.options.progress(Progress(machine.patterns, self._share()))
+                pace = (machine.patterns - before) / (time.perf_counter() - began)
+                slice_patterns = max(1, int(pace * _SLICE_SECONDS))
+                if self._window:
+                    self._window.reach()
+                if plan.options.progress:
+                    plan.options.progress(Progress(machine.patterns, self._share()))
+            if save is not None:
+                checkpoint.save(machine, save)
 
     def _measure(self) -> dict[str, Any]:
-        machine = self._machine
         try:
-            fields = report.measure(machine, self._test)
+            fields = report.measure(self._machine, self._test)
         except BusError:
-            # A copy met it. Let the machine itself meet it too, where a trace can show it.
-            machine.interrupt()
-            machine.run(machine.driver.network_weights())
+            self._machine.read_back()  # a copy met the error; a trace can show the machine meet it
             raise
         if self._window:
             self._window.end_of_training()

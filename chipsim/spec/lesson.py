@@ -51,11 +51,11 @@ def plan_lesson(
         is_layered = layers is not None and defaults.connect == "direct"
         connect = "layered" if is_layered else defaults.connect
     lesson = Lesson(task, Network(sizes, connect, rules.FAMILIES[rule] == "annealed"), rule)
-    _refuse_misfit(lesson, board)
+    refuse_misfit(lesson, board)
     return lesson
 
 
-def _refuse_misfit(lesson: Lesson, board: Board) -> None:
+def refuse_misfit(lesson: Lesson, board: Board) -> None:
     task, network, rule = lesson.task, lesson.network, lesson.rule
     inputs, outputs = task.widths
     if (network.layers[0], network.layers[-1]) != task.widths:

@@ -110,9 +110,9 @@ class Network:
         target, source = layer[:, None], layer[None, :]
         links[:-1, -1] = layer > 0
         links[:-1, :-1] = target == source + 1
-        if self.connect == "direct":
+        if self.connect in ("direct", "recurrent"):
             links[:-1, :-1] |= (target == layer[-1]) & (source == 0)
-        elif self.connect == "recurrent":
+        if self.connect == "recurrent":
             links[:-1, :-1] |= (target > 0) & (source > 0)
         elif self.connect == "elman":
             links[:-1, :-1] |= (target == source) & (target > 0) & (target < layer[-1])

@@ -41,6 +41,7 @@ class Settings:
     without: frozenset[str] = frozenset()
     defaults: Mapping[str, Entry] = field(default_factory=dict)  # for the task and rule
     changes: tuple[Change, ...] = ()  # still to come
+    past_changes: tuple[Change, ...] = ()  # these stand over `given`
 
     @classmethod
     def of(
@@ -48,13 +49,13 @@ class Settings:
     ) -> Self:
         return cls(board, without=_switched_off(without, board)).changed(given)
 
-    def changed(self, written: Mapping[str, object]) -> Self:
+    def changed(self, written: Mapping[str, object], now_ns: int = 0) -> Self:
         """Return these settings with what the user wrote: VALUE, VALUE@TIME, or a list of such."""
         if not isinstance(written, Mapping):
             raise SpecError(
                 f'settings are {written!r}; give a dict, like {{"anneal.duration": "10us"}}'
             )
-        given, changes = dict(self.given), list(self.changes)
+        given, past_changes, changes = dict(self.given), list(self.past_changes), []
         for name, texts in written.items():
             setting = find_setting(name, self.board.machine, self.board.name)
             if setting.name.startswith(CASCADE_ONLY) and not self.board.is_cascade:
@@ -68,7 +69,9 @@ class Settings:
                 )
             for text in texts if isinstance(texts, list | tuple) else [texts]:
                 value, is_timed, when = str(text).partition("@")
-                if not is_timed:
+                if not is_timed and (now_ns or past_changes):
+                    past_changes.append(Change(now_ns, setting.name, setting.parse(text)))
+                elif not is_timed:
                     given[setting.name] = setting.parse(text)
                 elif setting.fixed:
                     raise SpecError(f"{setting.name} is fixed at power-on; leave out @{when}")
@@ -76,8 +79,12 @@ class Settings:
                     changes.append(
                         Change(self.moment(when, setting.name), setting.name, setting.parse(value))
                     )
+        return replace(self, given=given, past_changes=tuple(past_changes)).with_changes(changes)
+
+    def with_changes(self, added: Iterable[Change]) -> Self:
+        changes = [*self.changes, *added]
         changes.sort(key=lambda change: units.NEVER_NS if change.at_ns is None else change.at_ns)
-        changed = replace(self, given=given, changes=tuple(changes))
+        changed = replace(self, changes=tuple(changes))
         for stage in changed.stages():
             stage._check()
         return changed
@@ -99,9 +106,15 @@ class Settings:
     def after(self, change: Change) -> Self:
         changes = list(self.changes)
         changes.remove(change)
-        return replace(
-            self, given={**self.given, change.name: change.value}, changes=tuple(changes)
-        )
+        return replace(self, changes=tuple(changes), past_changes=(*self.past_changes, change))
+
+    @property
+    def _chosen(self) -> dict[str, Value]:
+        return {**self.given, **{change.name: change.value for change in self.past_changes}}
+
+    @property
+    def at_power_on(self) -> Self:
+        return replace(self, past_changes=(), changes=(*self.past_changes, *self.changes))
 
     def stages(self) -> Iterator[Self]:
         """Yield these settings, and then as they will be after each change."""
@@ -117,32 +130,53 @@ class Settings:
                 f"{TILE_NEURONS}; set cascade.chips, or use --board learning-chip"
             )
         # The user's own values first: if one of them is between ticks, that is the likely mistake.
-        for name in dict.fromkeys([*self.given, *self.board.entries]):
+        for name in dict.fromkeys([*self._chosen, *self.board.entries]):
             setting = self.board.catalogue[name]
             if setting.on_tick:
                 units.on_tick(self.whole(name), self.tick_ns, name)
-            if name in self.given and setting.only_with:
+            if name in self._chosen and setting.only_with:
                 other, needed = setting.only_with
                 if self.value(other) != needed:
                     raise SpecError(f"{name} has no effect unless {other}={needed}; leave it out")
 
+    def _why_unused(self, name: str, rule: str, connect: str) -> str:
+        setting = self.board.catalogue[name]
+        if setting.rules and rule not in setting.rules:
+            return f"under {rule} on {self.board.name}; use --rule {setting.rules[0]}, or"
+        if setting.connects and connect not in setting.connects:
+            return f"with {connect} connections; use --connect {setting.connects[0]}, or"
+        if name.startswith("rule.") and name not in self.defaults:
+            return f"on this task under {rule} on {self.board.name};"
+        return ""
+
     def refuse_unused(self, rule: str, connect: str) -> None:
         """Refuse a given setting that this run never reads: a dead knob looks like a finding."""
         for name in [*self.given, *(change.name for change in self.changes)]:
+            if why := self._why_unused(name, rule, connect):
+                raise SpecError(f"{name} has no effect {why} leave it out")
+
+    def as_options(self, rule: str, connect: str) -> dict[str, str | list[str]]:
+        """Return every setting that a run uses, with its changes, as `changed` takes them."""
+        first, written = self.at_power_on, {}
+        for name, entry in first.entries().items():
             setting = self.board.catalogue[name]
-            if setting.rules and rule not in setting.rules:
-                why = f"under {rule} on {self.board.name}; use --rule {setting.rules[0]}, or"
-            elif setting.connects and connect not in setting.connects:
-                why = f"with {connect} connections; use --connect {setting.connects[0]}, or"
-            elif name.startswith("rule.") and name not in self.defaults:
-                why = f"on this task under {rule} on {self.board.name};"
-            else:
-                continue
-            raise SpecError(f"{name} has no effect {why} leave it out")
+            is_on_other_bus = (
+                setting.only_with and first.value(setting.only_with[0]) != setting.only_with[1]
+            )
+            if not (
+                is_on_other_bus
+                or setting.impairment in self.without
+                or self._why_unused(name, rule, connect)
+            ):
+                written[name] = [setting.show(entry.value)]
+        for at_ns, name, value in first.changes:
+            when = "idle" if at_ns is None else units.show_ns(at_ns, 19)
+            written.get(name, []).append(f"{self.board.catalogue[name].show(value)}@{when}")
+        return {name: texts if len(texts) > 1 else texts[0] for name, texts in written.items()}
 
     def entries(self) -> dict[str, Entry]:
         """Return every setting with its origin, in the catalogue's order."""
-        given = {name: Entry(value, "given") for name, value in self.given.items()}
+        given = {name: Entry(value, "given") for name, value in self._chosen.items()}
         merged = {**self.defaults, **self.board.entries, **given}
         if "bus.kind" in merged:
             merged.setdefault("bus.latency", merged[f"{merged['bus.kind'].value}.latency"])

@@ -119,6 +119,10 @@ class Recorder:
             extent = self._writer.finish(end_ns)
         return TraceSummary(str(self._path), len(self.ids), *extent)
 
+    def discard(self) -> None:
+        """Give the trace up. An earlier file of its name stays as it was."""
+        self._output.__exit__(GeneratorExit, GeneratorExit(), None)
+
     def _write(self, before_ns: int) -> None:
         times_ns, ids, values = map(np.concatenate, zip(*self._backlog.batches, strict=True))
         order = _by_time_then_id(times_ns, ids, len(self.ids))

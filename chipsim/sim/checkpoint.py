@@ -1,0 +1,129 @@
+"""Checkpoint files: a zip of JSON and plain numpy arrays, with no pickle."""
+
+import json
+import os
+import zipfile
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from chipsim.errors import SpecError
+from chipsim.files import replacing
+from chipsim.kernels.compiler import Array
+from chipsim.sim.checkpoint_header import FORMAT, Header, fingerprint
+from chipsim.sim.machine import Machine
+from chipsim.spec.lesson import Lesson
+from chipsim.spec.task import Task
+from chipsim.state import Snapshot
+
+_HEADER, _WEIGHTS, _STATE = "chipsim.json", "weights", "state/"
+MAX_UNPACKED_BYTES = 4 * 2**30
+
+
+def _columns(snapshot: Snapshot) -> Iterator[tuple[str, Array]]:
+    """Yield each field of each record by name, so that a file does not depend on their layout."""
+    for name, array in snapshot.items():
+        name = name.replace("._", ".")
+        if array.dtype.names is None:
+            yield name, array
+        else:
+            yield from (
+                (f"{name}.{field}", array[field])
+                for field in array.dtype.names
+                if field != "padding"
+            )
+
+
+def save(machine: Machine, path: str | os.PathLike[str]) -> None:
+    """Write a machine paused between patterns. An earlier file stays until this is whole."""
+    arrays = {_STATE + name: column for name, column in _columns(machine.snapshot())}
+    arrays[_WEIGHTS] = machine.learned_weights()
+    with replacing(os.fspath(path)) as draft, draft.open("wb") as file:
+        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+            archive.writestr(_HEADER, Header.of(machine).model_dump_json(indent=1))
+            for name, array in arrays.items():
+                with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                    np.save(member, array, allow_pickle=False)
+        if draft.is_file():
+            file.flush()
+            os.fsync(file.fileno())
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    path: str
+    header: Header
+    arrays: dict[str, Array]
+
+    @property
+    def weights(self) -> Array:
+        return self.arrays[_WEIGHTS]
+
+    def machine(self, task: Task) -> Machine:
+        """Return the saved machine, running again, given the task that it was learning."""
+        header = self.header
+        if fingerprint(task) != header.task_fingerprint:
+            raise SpecError(
+                f"{self.path} was trained on {header.task}, and {task.name} has other data; give "
+                "that, or use --load to put its weights on a fresh machine"
+            )
+        machine = Machine(header.description(), header.time_ns)
+        machine.attach(Lesson(task, header.network.built(), header.rule), keeps_defaults=True)
+        snapshot = machine.snapshot()
+        for name, column in _columns(snapshot):
+            stored = self.arrays.get(_STATE + name)
+            if stored is None or (stored.shape, stored.dtype.kind) != (
+                column.shape,
+                column.dtype.kind,
+            ):
+                raise _damaged(self.path, f"its {name} is missing or has the wrong shape")
+            column[...] = stored
+        machine.restore(snapshot)
+        return machine.resumed()
+
+
+def _damaged(path: str, cause: object) -> SpecError:
+    return SpecError(f"{path} is cut short, damaged or no checkpoint ({cause}); use an earlier one")
+
+
+def read(source: str | os.PathLike[str] | Checkpoint) -> Checkpoint:
+    if isinstance(source, Checkpoint):
+        return source
+    path = os.fspath(source)
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
+                raise SpecError(
+                    f"{path} unpacks to more than the limit of {MAX_UNPACKED_BYTES >> 30} GiB"
+                )
+            fields = json.loads(archive.read(_HEADER))
+            if fields["format"] != FORMAT:
+                raise SpecError(
+                    f"{path} has format {fields['format']!r}, but this chipsim reads {FORMAT}; "
+                    f"upgrade it"
+                )
+            header, arrays = Header.model_validate(fields), {}
+            for name in set(archive.namelist()) - {_HEADER}:
+                with archive.open(name) as member:
+                    arrays[name.removesuffix(".npy")] = np.lib.format.read_array(
+                        member, allow_pickle=False
+                    )
+                    member.read()  # to its end, where the checksum is tested
+            if arrays[_WEIGHTS].shape != header.network.built().links.shape:
+                raise ValueError("its weights do not fit its network")
+    except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
+        raise SpecError(f"cannot read {path}: {error.strerror}") from None
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        OSError,
+        EOFError,
+        LookupError,
+        RuntimeError,
+        TypeError,
+        ValueError,
+    ) as error:
+        raise _damaged(path, str(error).partition("\n")[0]) from None
+    return Checkpoint(path, header, arrays)

@@ -1,0 +1,116 @@
+"""The part of a checkpoint that says what the machine is, as JSON. See docs/checkpoints.md."""
+
+import hashlib
+from typing import Self
+
+import numpy as np
+import pydantic
+
+from chipsim.sim.machine import Description, Machine
+from chipsim.spec.board import Board, Entry
+from chipsim.spec.chips import ListedChip
+from chipsim.spec.faults import Fault
+from chipsim.spec.network import Network
+from chipsim.spec.setting import Value
+from chipsim.spec.settings import Change, Settings
+from chipsim.spec.task import Scaling, Task
+from chipsim.version import VERSION
+
+FORMAT = 1
+
+
+def fingerprint(task: Task) -> str:
+    return hashlib.sha256(np.hstack([task.inputs, task.targets]).astype("<f4").data).hexdigest()
+
+
+class _Stored(pydantic.BaseModel, extra="forbid"):
+    pass
+
+
+class StoredNetwork(_Stored):
+    layers: tuple[int, ...]
+    connect: str
+    two_way: bool
+    links: list[list[int]]  # target and source, only if they are listed
+
+    @classmethod
+    def of(cls, network: Network) -> Self:
+        links = np.frombuffer(network.listed, np.int32).reshape(-1, 2).tolist()
+        return cls(
+            layers=network.layers, connect=network.connect, two_way=network.two_way, links=links
+        )
+
+    def built(self) -> Network:
+        return Network(
+            self.layers, self.connect, self.two_way, np.array(self.links, np.int32).tobytes()
+        )
+
+
+class Header(_Stored):
+    """Every value is stored, so that other board files or later defaults cannot change a run."""
+
+    format: int
+    version: str
+    board: str
+    machine: str
+    board_entries: dict[str, Entry]
+    chips: tuple[ListedChip, ...]
+    defaults: dict[str, Entry]
+    given: dict[str, Value]
+    changes: tuple[Change, ...]
+    past_changes: tuple[Change, ...]
+    without: list[str]
+    faults: tuple[Fault, ...]
+    seed: int
+    die: int
+    built_for: StoredNetwork | None
+    network: StoredNetwork
+    rule: str
+    task: str
+    task_kind: str
+    task_fingerprint: str
+    scaling: Scaling
+    patterns: int
+    time_ns: int
+
+    @classmethod
+    def of(cls, machine: Machine) -> Self:
+        description, settings, lesson = machine.description, machine.settings, machine.driver.lesson
+        return cls(
+            format=FORMAT,
+            version=VERSION,
+            board=settings.board.name,
+            machine=settings.board.machine,
+            board_entries=dict(settings.board.entries),
+            chips=settings.board.chips,
+            defaults=dict(settings.defaults),
+            given=dict(settings.given),
+            changes=settings.changes,
+            past_changes=settings.past_changes,
+            without=sorted(settings.without),
+            faults=description.faults,
+            seed=description.seed,
+            die=description.die,
+            built_for=StoredNetwork.of(description.network) if description.network else None,
+            network=StoredNetwork.of(lesson.network),
+            rule=lesson.rule,
+            task=lesson.task.name,
+            task_kind=lesson.task.kind,
+            task_fingerprint=fingerprint(lesson.task),
+            scaling=lesson.task.scaling,
+            patterns=machine.patterns,
+            time_ns=machine.now_ns,
+        )
+
+    def description(self) -> Description:
+        board = Board(self.board, self.machine, "", self.board_entries, self.chips)
+        settings = Settings(
+            board,
+            self.given,
+            frozenset(self.without),
+            self.defaults,
+            self.changes,
+            self.past_changes,
+        )
+        network = self.built_for.built() if self.built_for else None
+        return Description(settings, self.seed, self.die, network, self.faults)

@@ -1,0 +1,3 @@
+"""The version of chipsim."""
+
+VERSION = "0.1.0"
