@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from chipsim.sim.rig import Rig
     from chipsim.studies.maxcut import maxcut
     from chipsim.trace.reader import read_trace
+    from chipsim.views.trace_plot import plot_trace
 
 __version__ = VERSION
 __all__ = [
@@ -22,6 +23,7 @@ __all__ = [
     "RunError",
     "SpecError",
     "maxcut",
+    "plot_trace",
     "read_trace",
     "selftest",
     "train",
@@ -32,6 +34,7 @@ _HOMES = {
     "Result": "chipsim.sim.result",
     "Rig": "chipsim.sim.rig",
     "maxcut": "chipsim.studies.maxcut",
+    "plot_trace": "chipsim.views.trace_plot",
     "read_trace": "chipsim.trace.reader",
     "selftest": "chipsim.api",
     "train": "chipsim.api",

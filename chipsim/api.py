@@ -3,6 +3,7 @@
 import os
 import time
 from dataclasses import fields
+from pathlib import Path
 from typing import Any
 
 from chipsim.errors import SpecError
@@ -12,19 +13,34 @@ from chipsim.sim.rig import Rig
 from chipsim.sim.run_options import RunOptions
 from chipsim.sim.selftest import SelfTestResult
 from chipsim.spec.task import TaskSource
+from chipsim.views.figure_file import check_figure_path, save_figure
+from chipsim.views.run_plot import run_figure
 
 _OF_THE_MACHINE = [field.name for field in fields(Request)]
 
 
-def train(task: TaskSource, **options: Any) -> Result:
+def _check_plot(plot: Path, task: TaskSource, options: dict[str, Any]) -> None:
+    named = [task, *(options.get(name) for name in ("board", "test", "resume", "load"))]
+    check_figure_path(plot, [Path(name) for name in named if isinstance(name, str | os.PathLike)])
+    if "save" in options and os.path.realpath(options["save"]) == os.path.realpath(plot):
+        raise SpecError(f"the plot and the checkpoint are both {plot}; give each its own name")
+
+
+def train(
+    task: TaskSource, *, plot: str | os.PathLike[str] | None = None, **options: Any
+) -> Result:
     """Power a machine on and train it. The keywords are the options of `chipsim train`."""
     began = time.perf_counter()
     given = {name: value for name, value in options.items() if value is not None}
+    if plot is not None:
+        _check_plot(Path(plot), task, given)
     request = Request(
         task=task, **{name: given.pop(name) for name in _OF_THE_MACHINE if name in given}
     )
-    result = Rig.running(request, RunOptions.of(given, also_known=_OF_THE_MACHINE))
+    result = Rig.running(request, RunOptions.of(given, also_known=[*_OF_THE_MACHINE, "plot"]))
     result.wall_seconds = time.perf_counter() - began
+    if plot is not None:
+        save_figure(run_figure(result), Path(plot))
     return result
 
 

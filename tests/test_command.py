@@ -41,7 +41,7 @@ def test_json_is_a_line_for_each_run_with_what_python_returns(command):
 
 def test_each_run_writes_its_own_trace(command, folder):
     command("train xor --patterns 1 --runs 2 --trace run{seed}.vcd")
-    assert sorted(path.name for path in folder.iterdir()) == ["run0.vcd", "run1.vcd"]
+    assert sorted(path.name for path in folder.glob("*.vcd")) == ["run0.vcd", "run1.vcd"]
 
 
 def test_a_long_run_keeps_at_most_1000_points_of_its_curve():

@@ -69,7 +69,7 @@ def test_an_independent_reader_finds_names_and_values(path):
         "gpib.dav": [(5, "x"), (7, 1)],
         "gpib.data.dio": [(5, "xxxxxxxx"), (9, 200)],
     }
-    assert summary == (str(path), 4, 5, 5, 20, path.stat().st_size)
+    assert summary[:6] == (str(path), 4, 5, 5, 20, path.stat().st_size)
 
 
 def test_the_file_follows_the_grammar(path):

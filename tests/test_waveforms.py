@@ -168,7 +168,7 @@ def test_ctrl_c_ends_with_status_130_and_a_readable_trace(folder):
             process.kill()
     assert process.returncode == 130
     assert "Traceback" not in errors
-    assert [path.name for path in folder.iterdir()] == ["t.vcd"]
+    assert {path.name for path in folder.iterdir()} == {"t.vcd", "t.gtkw", "chipsim-steps.txt"}
     steps = [step for _, step in Waves("t.vcd").changes["controller.step"] if step]
     assert len(steps) > 8
     assert steps == [k % 8 + 1 for k in range(len(steps))]

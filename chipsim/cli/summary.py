@@ -6,17 +6,7 @@ from collections.abc import Sequence
 from chipsim import units
 from chipsim.cli.placement import of_chips
 from chipsim.sim.result import Result
-
-_STEP_NAMES = {
-    "1": "1 release outputs",
-    "2": "2 present inputs",
-    "3": "3 anneal",
-    "4": "4 student latch",
-    "5": "5 read states",
-    "6": "6 clamp outputs",
-    "7": "7 teacher latch",
-    "8": "8 adjust weights",
-}
+from chipsim.trace.signals import STEP_NAMES
 
 
 def _time(seconds: float) -> str:
@@ -24,8 +14,7 @@ def _time(seconds: float) -> str:
 
 
 def _square_error(result: Result, error: float) -> str:
-    is_in_volts = "write" in (result.hardware_seconds_by_step or ())
-    return f"{error:.3g}{' V^2' if is_in_volts else ''}"
+    return f"{error:.3g}{' V^2' if result.is_in_volts else ''}"
 
 
 def of_run(result: Result) -> str:
@@ -47,7 +36,7 @@ def of_run(result: Result) -> str:
         rows.append(("hardware time", _time(result.hardware_seconds)))
         for step, seconds in result.hardware_seconds_by_step.items():
             share = seconds / result.hardware_seconds
-            rows.append((f"  {_STEP_NAMES.get(step, step)}", f"{_time(seconds):<9} {share:6.1%}"))
+            rows.append((f"  {STEP_NAMES.get(step, step)}", f"{_time(seconds):<9} {share:6.1%}"))
     for score in result.retention:
         test = score["test_percent_correct"]
         text = f"{score['percent_correct']:.1f}% correct" + (
@@ -71,13 +60,11 @@ def of_run(result: Result) -> str:
                 f"{trace['signals']:,} signals, {trace['changes']:,} changes",
             )
         )
+        if trace["layout"]:
+            kept = " (it has been edited, so it was kept; delete it to get a new one)"
+            rows.append(("layout", trace["layout"] + kept * trace["layout_kept"]))
     rows += [("warning", warning) for warning in result.warnings]
-    heading = (
-        f"{result.task} on {result.board}: {result.rule}, "
-        f"layers {'-'.join(map(str, result.layers))}, "
-        f"{result.connect}, seed {result.seed}, die {result.die}"
-    )
-    return "\n".join([heading, *(f"  {label:<20}{text}" for label, text in rows)])
+    return "\n".join([result.heading, *(f"  {label:<20}{text}" for label, text in rows)])
 
 
 def of_runs(scores: Sequence[tuple[bool, float, float | None]]) -> str:

@@ -28,7 +28,7 @@ def train(
     without: options.Without = None,
     faults: options.Faults = None,
     trace: Annotated[
-        str | None, option("--trace", "FILE", "Write waveforms to a .vcd file.")
+        str | None, option("--trace", "FILE", "Write waveforms to a .vcd or .fst file.")
     ] = None,
     trace_patterns: Annotated[
         str | None,
@@ -44,6 +44,9 @@ def train(
         ),
     ] = None,
     signals: Annotated[list[str] | None, option("--signals", "GLOB", "Signals to trace.")] = None,
+    plot: Annotated[
+        str | None, option("--plot", "FILE", "Draw the run in a .png, .svg or .pdf file.")
+    ] = None,
     save: Annotated[
         str | None,
         option("--save", "FILE", "Write a checkpoint: at the end, on Ctrl-C, and on the way."),
@@ -69,6 +72,6 @@ def train(
         **dict(board=board, rule=rule, layers=layers, connect=connect, target=target, test=test),
         **dict(patterns=patterns, duration=duration, idle=idle, seed=seed, die=die),
         **dict(settings=options.assignments(settings), without=without, faults=faults),
-        **dict(trace=trace, trace_patterns=trace_patterns, trace_time=trace_time),
+        **dict(trace=trace, trace_patterns=trace_patterns, trace_time=trace_time, plot=plot),
         **dict(trace_trigger=trace_trigger, signals=signals, save=save, resume=resume, load=load),
     )

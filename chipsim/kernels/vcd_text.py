@@ -100,7 +100,7 @@ def _put_real(text: Array, at: int, value: float) -> int:
 
 
 @inner
-def _put_bits(text: Array, at: int, value: float, bits: int, signed: bool) -> int:
+def put_bits(text: Array, at: int, value: float, bits: int, signed: bool) -> int:
     """Write a value in two's complement, or `x` if these bits cannot hold it."""
     lowest = -(1 << (bits - 1)) if signed else 0
     if not (lowest <= value < lowest + (1 << bits) and value == int(value)):
@@ -136,7 +136,7 @@ def format_changes(
         else:
             if bits[signal] > 1:
                 at = _put(text, at, _VECTOR)
-            at = _put_bits(text, at, values[n], bits[signal], signed[signal])
+            at = put_bits(text, at, values[n], bits[signal], signed[signal])
         if bits[signal] != 1:
             at = _put(text, at, _SPACE)
         for place in range(codes.shape[1]):

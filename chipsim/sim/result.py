@@ -46,6 +46,18 @@ class Result:
     curve: list[dict[str, float]] = field(repr=False)
     rig: "Rig" = field(repr=False, compare=False)
 
+    @property
+    def heading(self) -> str:
+        return (
+            f"{self.task} on {self.board}: {self.rule}, layers {'-'.join(map(str, self.layers))}, "
+            f"{self.connect}, seed {self.seed}, die {self.die}"
+        )
+
+    @property
+    def is_in_volts(self) -> bool:
+        """Return whether weights are in volts, and the mean square error in their square."""
+        return "write" in (self.hardware_seconds_by_step or ())
+
     def as_dict(self) -> dict[str, Any]:
         return {key.name: getattr(self, key.name) for key in fields(self) if key.name != "rig"}
 

@@ -10,6 +10,7 @@ from chipsim import units
 from chipsim.devices.hardware import Hardware
 from chipsim.errors import SpecError, unknown
 from chipsim.sim.machine import Machine
+from chipsim.trace.gtkwave import layout_path, write_layout
 from chipsim.trace.recorder import Recorder, TraceSummary
 from chipsim.trace.signals import Signal, matching, split_globs
 
@@ -71,7 +72,8 @@ class Trace:
         if machine.bus and machine.bus.recorder:
             raise SpecError(f"cannot trace to {path} while another trace is open; end that first")
         signals = find_signals(machine, globs) if globs else _default_signals(machine)
-        self._recorder = Recorder(Path(path), signals)
+        self._path, self._signals = Path(path), signals
+        self._recorder = Recorder(self._path, signals)
         self.started = False
         self.summary: TraceSummary | None = None
 
@@ -97,6 +99,20 @@ class Trace:
             summary[f"{edge}_seconds"] = units.seconds(summary.pop(f"{edge}_ns"))
         return {**summary, "patterns": patterns}
 
+    def expect(self, until_pattern: int, until_ns: int) -> None:
+        """Say that recording will go on as it does now, until the earlier of these two.
+
+        If the disk is too small for that, the run then fails as soon as the size can be estimated.
+        """
+        machine, hardware = self._machine, self._hardware
+        first, start_ns = machine.patterns, hardware.time_ns
+        self._recorder.disk_space.expect(
+            lambda: max(
+                (machine.patterns - first) / max(1, until_pattern - first),
+                (hardware.time_ns - start_ns) / max(1, until_ns - start_ns),
+            )
+        )
+
     def stop(self) -> TraceSummary:
         """End the file where the hardware has got to, which after Ctrl-C is before the present."""
         if self.summary is None:
@@ -104,4 +120,11 @@ class Trace:
                 self._watch(self._recorder)
             self._watch(None)
             self.summary = self._recorder.close(self._hardware.time_ns)
+            if self._path.is_file():  # a pipe has nothing beside it
+                self.summary = self._with_layout(self.summary)
         return self.summary
+
+    def _with_layout(self, summary: TraceSummary) -> TraceSummary:
+        window_ns = self._recorder.focus.window_ns(summary.start_ns, summary.end_ns)
+        is_new = write_layout(self._path, self._signals, window_ns)
+        return summary._replace(layout=str(layout_path(self._path)), layout_kept=not is_new)

@@ -10,7 +10,10 @@ import numpy as np
 from chipsim.errors import ChipsimError, SpecError
 from chipsim.files import check_output, replacing
 from chipsim.kernels.compiler import Array
-from chipsim.kernels.vcd_text import keep_changes
+from chipsim.kernels.vcd_text import MAX_BITS, keep_changes
+from chipsim.trace.disk_space import DiskSpace
+from chipsim.trace.focus import Focus
+from chipsim.trace.fst import FstWriter
 from chipsim.trace.signals import Signal
 from chipsim.trace.vcd import Extent, VcdWriter
 
@@ -30,7 +33,10 @@ class Writer(Protocol):
         """Let go of the file, finished or not."""
 
 
-_WRITERS: dict[str, Callable[[Path, Sequence[Signal]], Writer]] = {".vcd": VcdWriter}
+_WRITERS: dict[str, Callable[[Path, Sequence[Signal]], Writer]] = {
+    ".vcd": VcdWriter,
+    ".fst": FstWriter,
+}
 
 
 class TraceSummary(NamedTuple):
@@ -42,6 +48,8 @@ class TraceSummary(NamedTuple):
     start_ns: int
     end_ns: int
     size_bytes: int
+    layout: str | None = None
+    layout_kept: bool = False  # it was there already, and is the user's
 
 
 class _Backlog(NamedTuple):
@@ -54,7 +62,7 @@ class _Backlog(NamedTuple):
 class Recorder:
     """A trace being written. It appears under its name when `close` is called.
 
-    The same changes give the same bytes, however they are batched. A digital value that its
+    The same changes give the same VCD file, however they are batched. A digital value that its
     signal's bits cannot hold, NaN included, is recorded as unknown.
     """
 
@@ -66,7 +74,10 @@ class Recorder:
         self.ids = {signal.name: index for index, signal in enumerate(signals)}
         if len(self.ids) != len(signals):
             raise ValueError("two signals have the same name")
+        if any(not 0 <= signal.bits <= MAX_BITS for signal in signals):
+            raise ValueError(f"a signal has too many bits; the most is {MAX_BITS}")
         self._path = path
+        self.focus = Focus(list(self.ids))
         nothing = np.empty(0, np.int64), np.empty(0, np.int32), np.empty(0)
         self._backlog = _Backlog([nothing], np.full(len(signals), np.nan))
         self._room = _ENTRIES_A_WRITE
@@ -75,6 +86,7 @@ class Recorder:
         with ExitStack() as output:
             draft = output.enter_context(replacing(path))
             self._writer = output.enter_context(closing(open_writer(draft, signals)))
+            self.disk_space = DiskSpace(draft)
             self._write(0)  # compiles the kernels now, and not in the `close` that follows Ctrl-C
             self._output = output.pop_all()
 
@@ -99,6 +111,7 @@ class Recorder:
             return
         try:
             self._write(before_ns)
+            self.disk_space.check()
         except OSError:
             try:
                 with self._output:  # removes the draft and words the error
@@ -130,7 +143,9 @@ class Recorder:
         changes = times_ns[due], ids[due], values[due]
         current = self._backlog.current.copy()
         count = keep_changes(*changes, current)
-        self._writer.write(*(column[:count] for column in changes))
+        kept = [column[:count] for column in changes]
+        self._writer.write(*kept)
+        self.focus.see(*kept)
         self._backlog = _Backlog([(times_ns[ahead], ids[ahead], values[ahead])], current)
         # Wait for as many again, or changes far ahead would be sorted over and over.
         self._room = max(_ENTRIES_A_WRITE, len(ahead))

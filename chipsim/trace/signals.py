@@ -1,10 +1,26 @@
 """What a signal is, and how users pick some by pattern."""
 
 import fnmatch
+import re
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from chipsim.errors import SpecError
+
+STEP_SIGNALS = ("controller.step", "vme.step")
+STEP_NAMES = {
+    "0": "idle",
+    "1": "1 release outputs",
+    "2": "2 present inputs",
+    "3": "3 anneal",
+    "4": "4 student latch",
+    "5": "5 read states",
+    "6": "6 clamp outputs",
+    "7": "7 teacher latch",
+    "8": "8 adjust weights",
+}
+
+Scope: TypeAlias = dict[str, "Scope | int"]
 
 
 class Signal(NamedTuple):
@@ -13,6 +29,23 @@ class Signal(NamedTuple):
     name: str
     bits: int = 0  # 0 for an analog value
     signed: bool = False
+
+    @property
+    def kind(self) -> str:
+        """Return its type in a waveform file."""
+        return "real" if not self.bits else "integer" if self.signed else "wire"
+
+
+def by_scope(signals: Sequence[Signal]) -> Scope:
+    """Return a tree of the signals' names, with each one's index as its leaf."""
+    root: dict[str, Any] = {}
+    for index, signal in enumerate(signals):
+        *scope_names, name = signal.name.split(".")
+        scope = root
+        for scope_name in scope_names:
+            scope = scope.setdefault(scope_name, {})
+        scope[name] = index
+    return root
 
 
 def split_globs(globs: str | Sequence[str]) -> list[str]:
@@ -26,7 +59,8 @@ def matching(names: Iterable[str], globs: str | Sequence[str], scopes: Sequence[
     names = list(names)
     chosen: set[str] = set()
     for glob in split_globs(globs):
-        found = fnmatch.filter(names, glob)
+        is_match = re.compile(fnmatch.translate(glob)).match
+        found = [name for name in names if is_match(name.lower())]
         if not found:
             hints = ", ".join(f"{scope}.*" for scope in dict.fromkeys([*scopes[:3], scopes[-1]]))
             raise SpecError(f"no signal matches {glob!r}; try {hints}")

@@ -3,13 +3,13 @@
 import itertools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from chipsim.kernels.compiler import Array
-from chipsim.kernels.vcd_text import MAX_BITS, MAX_CHANGE_BYTES, format_changes
-from chipsim.trace.signals import Signal
+from chipsim.kernels.vcd_text import MAX_CHANGE_BYTES, format_changes
+from chipsim.trace.signals import Scope, Signal, by_scope
 
 _CODE_CHARACTERS = [chr(code) for code in range(ord("!"), ord("~") + 1)]
 _CHANGES_A_WRITE = 16_384
@@ -101,30 +101,17 @@ def _identifier_codes() -> Iterator[str]:
 
 
 def _header(signals: Sequence[Signal], codes: Sequence[str]) -> Iterator[str]:
-    root: dict[str, Any] = {}
-    for signal, code in zip(signals, codes, strict=True):
-        *scope_names, name = signal.name.split(".")
-        scope = root
-        for scope_name in scope_names:
-            scope = scope.setdefault(f"$scope module {scope_name} $end", {})
-        scope[f"$var {_type_and_size(signal)} {code} {name} $end"] = None
+    def declarations(scope: Scope) -> Iterator[str]:
+        for name, entry in scope.items():
+            if isinstance(entry, dict):
+                yield f"$scope module {name} $end"
+                yield from declarations(entry)
+                yield "$upscope $end"
+            else:
+                signal = signals[entry]
+                yield f"$var {signal.kind} {signal.bits or 64} {codes[entry]} {name} $end"
+
     yield "$version chipsim $end"
     yield "$timescale 1 ns $end"
-    yield from _declarations(root)
+    yield from declarations(by_scope(signals))
     yield "$enddefinitions $end"
-
-
-def _declarations(scope: dict[str, Any]) -> Iterator[str]:
-    for line, contents in scope.items():
-        yield line
-        if contents:
-            yield from _declarations(contents)
-            yield "$upscope $end"
-
-
-def _type_and_size(signal: Signal) -> str:
-    if not 0 <= signal.bits <= MAX_BITS:
-        raise ValueError(f"{signal.name} has {signal.bits} bits; the most is {MAX_BITS}")
-    if signal.bits == 0:
-        return "real 64"
-    return f"{'integer' if signal.signed else 'wire'} {signal.bits}"
