@@ -41,7 +41,7 @@ def watch_anneal(rig, kind, names):
 
 
 def of_neurons(kind, neurons):
-    return [f"chip0.{kind}{neuron}" for neuron in neurons]
+    return [f"chip{neuron // 32}.{kind}{neuron % 32}" for neuron in neurons]
 
 
 def noise_samples(count, seed=0, neurons=32, settings=None):
@@ -51,9 +51,25 @@ def noise_samples(count, seed=0, neurons=32, settings=None):
         "anneal.noise": "4uA",
         "anneal.noise_fall": 1,
         "chip.settling_time": "1ns",
+        "chip.neurons": max(neurons, 32),
     }
     rig = chipsim.Rig(seed=seed, without="mismatch", settings=steady | (settings or {}))
     return watch_anneal(rig, "boltzmann", of_neurons("node", range(neurons))) / UNIT_A
+
+
+def one_step_at_a_time(rows):
+    def controller(driver):
+        for row in rows:
+            yield from driver.release_outputs()
+            yield from driver.present_inputs(row)
+            yield from driver.anneal()
+            yield from driver.latch_student()
+            yield from driver.read_outputs()
+            yield from driver.clamp_outputs()
+            yield from driver.latch_teacher()
+            yield from driver.adjust_weights()
+
+    return controller
 
 
 def symmetric(size, pairs):

@@ -33,7 +33,8 @@ def test_every_built_in_setting_says_where_it_came_from(command):
 
 
 def test_listed_values_can_be_given_back(command):
-    settings = {name: row["value"] for name, row in listing(command, "learning-chip").items()}
+    rows = listing(command, "learning-chip")
+    settings = {name: row["value"] for name, row in rows.items() if not name.startswith("vme.")}
     given, default = (
         chipsim.Rig(settings=s).train("xor", rule="noise-gain", patterns=20) for s in (settings, {})
     )

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from test_waveforms import Waves
+from waves import Waves
 
 import chipsim
 

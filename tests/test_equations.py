@@ -1,78 +1,18 @@
-"""The tuned kernel against the datasheet's equations, written plainly in double precision."""
+"""The tuned kernel against the datasheet's equations."""
 
 import itertools
 
 import numpy as np
 import pytest
-from support import ANNEALS, FAST, UNIT_A, noise_samples, of_neurons, watch_anneal
+from plain_chip import PLAIN, PlainChip, offsets_of
+from support import ANNEALS, UNIT_A, noise_samples, of_neurons, watch_anneal
 
 import chipsim
-
-# Offsets stay on: without them, a net input of exactly 0 leaves a sign to rounding.
-SETTINGS = FAST | {"mismatch.synapse_gain": 0}
-
-
-class PlainChip:
-    """docs/learning-chip.md with a 100 ns tick and a 10 us anneal. Currents are in weight units."""
-
-    def __init__(self, weights, offsets, noise):
-        self.weights, self.offsets, self.samples = np.array(weights), offsets, iter(noise)
-        self.node, self.state = offsets.copy(), np.tanh(offsets)
-        self.gain, self.noise = 1.0, 0.0
-        self.clamps = {}
-
-    def clamp(self, neurons, levels):
-        self.clamps.update(zip(neurons, levels, strict=True))
-        self.state[list(self.clamps)] = list(self.clamps.values())
-
-    def tick(self, gain=1.0, noise=0.0):
-        slew = 10 ** (100 / 500)
-        self.gain = np.clip(gain, self.gain / slew, self.gain * slew)
-        self.noise = np.clip(noise, self.noise - 12.5, self.noise + 12.5)
-        current = self.weights @ np.clip(2.5 * self.state, -1, 1) + self.offsets
-        if self.noise:
-            current += self.noise * next(self.samples)
-        self.node += (1 - np.exp(-100 / 280)) * (current - self.node)
-        self.state = np.tanh(self.gain * self.node)
-        self.clamp([], [])
-        return self.node.copy()
-
-    def anneal(self, kind):
-        gain = 1 if kind == "boltzmann" else 0.01
-        noise = 0 if kind == "mean-field" else 30
-        shares = [0] * 15 + [k / 85 for k in range(1, 86)]
-        return [self.tick(gain ** (1 - share), noise / 60**share) for share in shares]
-
-    def latch(self):
-        self.tick()
-        return np.outer(self.state > 0, self.state > 0) | np.outer(self.state <= 0, self.state <= 0)
-
-    def present(self, kind, inputs, outputs, pattern, is_deep):
-        self.clamps = {n: level for n, level in self.clamps.items() if n not in outputs}
-        self.tick()
-        self.clamp(inputs, pattern)
-        self.tick()
-        self.anneal(kind)
-        student = self.latch()
-        self.tick()
-        self.clamp(outputs, pattern)
-        if is_deep:
-            self.anneal(kind)
-        else:
-            for _ in range(6):
-                self.tick()
-        teacher = self.latch()
-        self.weights = np.clip(self.weights + teacher - student, -15, 15)
-        self.tick()
-
-
-def offsets_of(rig, size):
-    return np.array([rig.probe(name) for name in of_neurons("node", range(size))]) / UNIT_A
 
 
 @pytest.mark.parametrize("kind", ANNEALS)
 def test_every_node_follows_the_equations_through_an_anneal(kind):
-    rig = chipsim.Rig(settings=SETTINGS)
+    rig = chipsim.Rig(settings=PLAIN)
     offsets = offsets_of(rig, 32)
     # One-way links through 8, 8 and 16 neurons: no loop magnifies the kernel's rounding.
     weights = np.zeros((32, 32), int)
@@ -94,7 +34,7 @@ def test_every_node_follows_the_equations_through_an_anneal(kind):
 @pytest.mark.parametrize("kind", ANNEALS)
 def test_learning_gives_the_weights_that_the_equations_give(kind, layers):
     size, count = sum(layers) + 1, 16
-    rig = chipsim.Rig(settings=SETTINGS)
+    rig = chipsim.Rig(settings=PLAIN)
     offsets = offsets_of(rig, size)
     rig.load("replication:3", rule=kind, layers=layers, connect="full")
     initial = rig.read_weights()[:size, :size]

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support import ANNEALS, FAST
+from support import ANNEALS, FAST, one_step_at_a_time
 
 import chipsim
 
@@ -74,21 +74,6 @@ def test_the_length_of_a_burst_and_the_pace_of_the_bus_change_only_the_time(task
     for other in others:
         assert (other.weights, other.curve) == (usual.weights, usual.curve)
         assert other.hardware_seconds != usual.hardware_seconds
-
-
-def one_step_at_a_time(rows):
-    def controller(driver):
-        for row in rows:
-            yield from driver.release_outputs()
-            yield from driver.present_inputs(row)
-            yield from driver.anneal()
-            yield from driver.latch_student()
-            yield from driver.read_outputs()
-            yield from driver.clamp_outputs()
-            yield from driver.latch_teacher()
-            yield from driver.adjust_weights()
-
-    return controller
 
 
 @pytest.mark.parametrize("board", ["learning-chip", "software"])

@@ -59,14 +59,10 @@ class Vme(RegisterBus):
 
     def configure(self, settings: Settings) -> None:
         super().configure(settings)
-        self._setup_ns, self._timeout_ns = (
-            settings.whole("vme.address_setup"),
-            settings.whole("vme.timeout"),
-        )
-        self._cycle_ns, self._block_cycle_ns = (
-            settings.whole("vme.cycle_time"),
-            settings.whole("vme.block_cycle_time"),
-        )
+        self._setup_ns = settings.whole("vme.address_setup")
+        self._timeout_ns = settings.whole("vme.timeout")
+        self._cycle_ns = settings.whole("vme.cycle_time")
+        self._block_cycle_ns = settings.whole("vme.block_cycle_time")
         self._block_from = settings.whole("vme.block_from")
 
     def write(self, device: str, register: Register, data: bytes, index: int = 0) -> Process[None]:

@@ -42,8 +42,9 @@ def boards(
     from chipsim.spec.task import load_task
 
     for board in map(load_board, [name] if name else BUILT_IN):
-        lesson = plan_lesson(load_task(task or "xor"), board, rule, layers, connect)
-        resolved = lesson.with_defaults(Settings.of(board, options.assignments(settings)))
+        resolved = Settings.of(board, options.assignments(settings))
+        lesson = plan_lesson(load_task(task or "xor"), board, rule, layers, connect, resolved.room)
+        resolved = lesson.with_defaults(resolved)
         rows: list[dict[str, Any]] = [
             {
                 "board": board.name,
@@ -57,7 +58,7 @@ def boards(
             for key, entry in resolved.entries().items()
         ]
         placed: dict[str, Any] = {}
-        if board.machine == CHIP and (task or layers):
+        if (task or layers) and (board.machine == CHIP if name else board.is_cascade):
             layout = layout_for(resolved, lesson.network)
             placed = {
                 "placement": layout.place(lesson.network).tolist(),

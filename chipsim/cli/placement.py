@@ -1,6 +1,7 @@
 """Where a network sits on its chips, in words."""
 
 import itertools
+import textwrap
 from collections.abc import Sequence
 
 from chipsim.spec.chips import TILE_NEURONS
@@ -24,7 +25,7 @@ def of_network(network: Network, placement: Sequence[int], chips: Sequence[str])
             (role, [n for n, _ in run])
             for role, run in itertools.groupby(on_chip, key=lambda seat: seat[1])
         ]
-        spans = [f"{role} {run[0]}" + f"-{run[-1]}" * (len(run) > 1) for role, run in runs]
+        spans = [f"{run[0]}{f'-{run[-1]}' * (len(run) > 1)} ({role})" for role, run in runs]
         lines.append(f"  chip{chip}: neurons {', '.join(spans)}")
-    synapse_chips = [name for name in chips if "_" in name]
-    return [*lines, f"  synapse chips: {', '.join(synapse_chips) or 'none'}"]
+    listed = ", ".join(name for name in chips if "_" in name) or "none"
+    return lines + textwrap.wrap(f"  synapse chips: {listed}", 100, subsequent_indent="    ")

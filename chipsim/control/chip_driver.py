@@ -1,5 +1,6 @@
 """The driver of the learning chips. It reaches them only through the bus."""
 
+import functools
 from typing import ClassVar
 
 import numpy as np
@@ -12,6 +13,7 @@ from chipsim.control.anneals import Anneals
 from chipsim.control.driver import refuse_weights
 from chipsim.control.microcode import Microcode, assemble
 from chipsim.control.program import Program
+from chipsim.errors import BusError
 from chipsim.kernels.compiler import Array
 from chipsim.spec.chips import TILE_NEURONS, Chip, chip_name
 from chipsim.spec.layout import Layout, chips_needed
@@ -44,9 +46,7 @@ class ChipDriver(Anneals):
             settings.real("synapse.linear_range") / settings.real("neuron.supply"), 1
         )
         self._in_lesson = False  # the nodes are held between steps, and the clamps are the lesson's
-        self._touched = np.zeros(
-            (layout.tiles, layout.tiles), np.bool_
-        )  # chips that may need clearing
+        self._touched = np.zeros((layout.tiles,) * 2, np.bool_)  # chips that may need clearing
         self._needed: list[Chip] = []
         self._fan_in = 1
         self._task_sent = False
@@ -64,9 +64,7 @@ class ChipDriver(Anneals):
         self._task_sent, self._row_sent = False, _NO_ROW
         network = lesson.network
         self._needed = sorted(chips_needed(network, self.placement))
-        self._fan_in = max(
-            int(network.links[network.layers[0] : network.bias].sum(axis=1).max()), 1
-        )
+        self._fan_in = int(network.links[network.layers[0] : network.bias].sum(axis=1).max())
         self.configure(self.settings)
 
     def place(self, network: Network) -> Array:
@@ -106,8 +104,21 @@ class ChipDriver(Anneals):
         refuse_weights(
             is_empty & (weights != 0), weights, "but its synapse chip is not fitted; make it 0"
         )
-        self._touched[: tiles[-1] + 1] |= fitted[: tiles[-1] + 1]
-        return chip_synapses.write(self.bus, self.layout.chips, shared, conducts)
+        rows = tiles.max(initial=0) + 1
+        self._touched[:rows] |= fitted[:rows]
+        writing = chip_synapses.write(self.bus, self.layout.chips, shared, conducts)
+        return self._held(writing) if tiles.any() and not self._in_lesson else writing
+
+    def _held(self, process: Process[None]) -> Process[None]:
+        """Hold the nodes meanwhile, so that the network does not run on half of its weights."""
+        play = functools.partial(self.bus.write, GENERATOR, registers.PLAY)
+        yield from play(registers.PLAY.word.pack(hold=1))
+        try:
+            yield from process
+        except BusError:
+            yield from play(registers.PLAY.word.pack())
+            raise
+        yield from play(registers.PLAY.word.pack())
 
     def _in_use(self) -> list[Chip]:
         """Return the chips that the lesson needs, and any that were used before."""

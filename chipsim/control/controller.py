@@ -18,6 +18,7 @@ from chipsim.state import Stateful
 FEWEST_SCORED = 400  # presentations
 MOST_SCORED = 65_536  # a longer table is sampled
 _NO_CHECK = 2**62
+_ROWS_A_BAND = 128  # of initial weights, drawn together; millions at once take much memory
 _RULES: dict[str, type[Rule[Any]]] = {
     "weight-perturbation": perturbation.WeightPerturbation,
     "node-perturbation": perturbation.NodePerturbation,
@@ -57,12 +58,19 @@ class Controller(Stateful):
 
     def _random_weights(self) -> Array:
         network, numbers = self.lesson.network, self.driver.placement
-        targets, sources = np.nonzero(np.tril(network.links) if network.two_way else network.links)
-        pairs = keyed.pair_positions(numbers[targets], numbers[sources])
-        draws = (keyed.draws(keyed.key(use, self.seed), pairs) for use in ("weights", "rounding"))
-        values = self.driver.initial_weights(*draws)
-        weights = np.zeros(network.links.shape, values.dtype)
-        weights[targets, sources] = values
+        links = np.tril(network.links) if network.two_way else network.links
+        bands = []
+        for first in range(0, network.size, _ROWS_A_BAND):
+            band = links[first : first + _ROWS_A_BAND]
+            targets, sources = np.nonzero(band)
+            pairs = keyed.pair_positions(numbers[first + targets], numbers[sources])
+            draws = (
+                keyed.draws(keyed.key(use, self.seed), pairs) for use in ("weights", "rounding")
+            )
+            values = self.driver.initial_weights(*draws)
+            bands.append(np.zeros(band.shape, values.dtype))
+            bands[-1][band] = values
+        weights = np.vstack(bands)
         return weights + weights.T if network.two_way else weights
 
     def train(self, until: int, deadline_ns: int, to_convergence: bool) -> Process[None]:

@@ -37,14 +37,35 @@ class Microcode(NamedTuple):
     duration_ns: int
 
 
+def _ramps(kind: str, settings: Settings, fan_in: int) -> list[schedules.Ramp]:
+    """Return an anneal's ramps, scaled for a fan-in past one chip's.
+
+    More synapses sum to larger currents, so the anneal starts hotter. They also share the work
+    and each learns a smaller weight, which the last of the noise would swamp.
+    """
+    growth = max(fan_in / (TILE_NEURONS - 1), 1)
+    hotter = growth ** settings.real("chip.gain_range_exponent")
+    colder = hotter ** settings.real("chip.noise_floor_exponent")
+    return [
+        schedules.Ramp(
+            duration_ns,
+            start_gain / hotter,
+            end_gain / hotter,
+            start_noise * hotter,
+            end_noise / colder if end_noise < start_noise else end_noise * hotter,
+        )
+        for duration_ns, start_gain, end_gain, start_noise, end_noise in schedules.in_time(
+            kind, settings
+        )
+    ]
+
+
 def assemble(program: Program, settings: Settings, fan_in: int, other_chips: int) -> Microcode:
-    """The gain's range suits the network's fan-in, and step 6 the most heavily loaded node."""
-    gain_range = min((TILE_NEURONS - 1) / fan_in, 1) ** settings.real("chip.gain_range_exponent")
+    """The anneals suit the network's fan-in, and step 6 the most heavily loaded node."""
     durations_ns = {step: settings.whole(name) for step, name in _DURATIONS.items()}
     if other_chips and settings.board.is_cascade:
-        slowed_ns = durations_ns[6] * node_slowdown(settings, other_chips) + settings.whole(
-            "wiring.delay"
-        )
+        slowed_ns = durations_ns[6] * node_slowdown(settings, other_chips)
+        slowed_ns += settings.whole("wiring.delay")
         durations_ns[6] = math.ceil(round(slowed_ns) / settings.tick_ns) * settings.tick_ns
     words, ns_by_step = [], Counter[str]()
     for step in program:
@@ -55,12 +76,8 @@ def assemble(program: Program, settings: Settings, fan_in: int, other_chips: int
             fields.append(
                 {"operation": step.operation, "operand": step.operand, "duration_ns": duration_ns}
             )
-        for ramp in schedules.in_time(step.anneal, settings) if step.anneal else ():
-            controls = (
-                *(gain * gain_range for gain in ramp[1:3]),
-                *(noise / gain_range for noise in ramp[3:]),
-            )
-            fields.append(dict(zip(_RAMP_FIELDS, (RAMP, ramp.duration_ns, *controls), strict=True)))
+        for ramp in _ramps(step.anneal, settings, fan_in) if step.anneal else ():
+            fields.append(dict(zip(_RAMP_FIELDS, (RAMP, *ramp), strict=True)))
         words += [PROGRAM.word.pack(step=step.number, **word) for word in fields]
         ns_by_step[str(step.number)] += sum(int(word["duration_ns"]) for word in fields)
     return Microcode(b"".join(words), dict(ns_by_step), ns_by_step.total())

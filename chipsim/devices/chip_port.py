@@ -78,7 +78,8 @@ class ChipPort:
 
     def read(self, register: Register, index: int, count: int) -> bytes:
         """Read SYNAPSES; the clamps cannot be read back."""
-        self._before_access()
+        if self._array.core["remaining"]:  # else no weight can move, and the nodes can lag behind
+            self._before_access()
         rows, columns = self._synapses_at(index, count)
         into_row, into_column = (
             self._array.synapses[b] for b in (self._into_row, self._into_column)

@@ -37,7 +37,7 @@ def plan(machine: Machine, task: Task, wishes: Wishes, built_for: Wishes) -> Les
         built_for = Wishes(rule, present.network.layers, present.network.connect)
     if layers is None:
         layers, connect = built_for.layers, connect or built_for.connect
-    lesson = plan_lesson(task, machine.settings.board, rule, layers, connect, machine.room)
+    lesson = plan_lesson(task, machine.settings.board, rule, layers, connect, machine.settings.room)
     return (
         present
         if present and (lesson.network, lesson.rule) == (present.network, present.rule)

@@ -28,7 +28,7 @@ from chipsim.devices.hardware import Hardware
 from chipsim.errors import SpecError
 from chipsim.kernels.compiler import Array
 from chipsim.sim import fault_check
-from chipsim.spec.catalogue import BOARDS, CHIP, SOFTWARE
+from chipsim.spec.catalogue import BOARDS, SOFTWARE
 from chipsim.spec.chips import TILE_NEURONS
 from chipsim.spec.faults import STUCK_LINE, Fault, parse_faults
 from chipsim.spec.harness import XOR_NETWORK, Harness
@@ -140,12 +140,6 @@ class Machine(Stateful):
     @property
     def patterns(self) -> int:
         return self.controller.rule.patterns if self.controller else 0
-
-    @property
-    def room(self) -> int | None:
-        """The most neurons that a network may have, if the machine cannot be rewired for more."""
-        board = self.settings.board
-        return self.driver.neurons if board.machine == CHIP and not board.is_cascade else None
 
     @property
     def settings(self) -> Settings:

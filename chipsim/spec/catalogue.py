@@ -48,8 +48,10 @@ _SETTINGS = [
     _time("chip.gain_slew_time", "least time for the gain to change tenfold", low=1e-9),
     _real("chip.noise_slew", "fastest change of the noise amplitude", unit="A/s", low=1e-6,
           rules=_NOISY),
-    _real("chip.gain_range_exponent", "past one chip's fan-in, gain falls and noise rises by this "
-          "power of it", high=1),
+    _real("chip.gain_range_exponent", "past one chip's fan-in, the gain falls and the first noise "
+          "rises by this power of it", high=1),
+    _real("chip.noise_floor_exponent", "the last noise falls by this power of that factor", high=4,
+          rules=_NOISY),
     _real("neuron.supply", "a neuron's output runs from 0 V to this", unit="V", low=0.1, high=100,
           fixed=True),
     _current("neuron.reference_current", "a neuron gives tanh(gain x input / this)", low=1e-12,

@@ -49,9 +49,9 @@ def read_chip_list(written: Any) -> tuple[ListedChip, ...]:
     try:
         rows = [
             _Written.model_validate({"name": row} if isinstance(row, str) else row)
-            for row in written
+            for row in pydantic.TypeAdapter(list[Any]).validate_python(written, strict=True)
         ]
-    except (TypeError, ValueError):
+    except ValueError:
         raise SpecError(
             'chips must be a list like ["chip0", { name = "chip1", address = 0x20010000 }]'
         ) from None

@@ -85,10 +85,11 @@ class Layout:
 @functools.lru_cache(maxsize=2)
 def _placed(layout: Layout, network: Network) -> Placement:
     if layout.is_cascade:
-        fix = f"it takes {_tiles_for(network.size)} learning chips, not {layout.tiles}"
-        refuse_unless_fits(
-            network, layout.neurons, "the cascade", f"{fix}: add some, or use smaller layers"
+        chips = _tiles_for(network.size)
+        fix = (
+            f"it takes {chips} learning chips, not {layout.tiles}: add some, or use smaller layers"
         )
+        refuse_unless_fits(network, layout.neurons, "the cascade", fix)
     else:
         refuse_unless_fits(
             network, layout.neurons, "the chip", "use smaller layers, or --board cascade"
@@ -124,16 +125,14 @@ def layout_for(settings: Settings, network: Network | None) -> Layout:
         neurons = settings.whole("chip.neurons")
         layout = Layout(neurons, all_chips(_tiles_for(neurons)), is_cascade=False)
     else:
-        count, spread = (
-            settings.whole("cascade.chips"),
-            settings.value("cascade.placement") == "spread",
-        )
+        count = settings.whole("cascade.chips")
+        spread = settings.value("cascade.placement") == "spread"
         if board.chips:
             chips = tuple(row.chip for row in board.chips)
             if count not in (0, chips[-1][0] + 1):
                 raise SpecError(
-                    f"cascade.chips is {count}, but {board.name} lists {chips[-1][0] + 1}; leave "
-                    f"it out"
+                    f"cascade.chips is {count}, but {board.name} lists {chips[-1][0] + 1}; "
+                    "leave it out"
                 )
             return Layout(TILE_NEURONS * (chips[-1][0] + 1), chips, True, spread)
         count = count or (_tiles_for(network.size) if network else _CHIPS_WITHOUT_A_NETWORK)

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 from chipsim import units
 from chipsim.errors import SpecError, unknown
 from chipsim.spec.board import Board, Entry, find_setting
-from chipsim.spec.catalogue import CASCADE_ONLY, IMPAIRMENTS, SOFTWARE
+from chipsim.spec.catalogue import CASCADE_ONLY, CHIP, IMPAIRMENTS, SOFTWARE
 from chipsim.spec.chips import TILE_NEURONS
 from chipsim.spec.setting import Value
 
@@ -211,6 +211,12 @@ class Settings:
     def tick_ns(self) -> int:
         """Every span of hardware time is a multiple of this."""
         return self.whole("chip.tick") if "chip.tick" in self._values else 1
+
+    @property
+    def room(self) -> int | None:
+        """The most neurons that a network may have, if the machine cannot be rewired for more."""
+        is_one_chip = self.board.machine == CHIP and not self.board.is_cascade
+        return self.whole("chip.neurons") if is_one_chip else None
 
     @property
     def max_weight(self) -> int:
