@@ -25,7 +25,7 @@ from chipsim.control.tally import Score
 from chipsim.devices.boards_system import BoardsSystem
 from chipsim.devices.chip_system import ChipSystem
 from chipsim.devices.hardware import Hardware
-from chipsim.errors import SpecError
+from chipsim.errors import BusError, SpecError
 from chipsim.kernels.compiler import Array
 from chipsim.sim import fault_check
 from chipsim.spec.catalogue import BOARDS, SOFTWARE
@@ -147,7 +147,11 @@ class Machine(Stateful):
 
     def run(self, process: Process[Returned]) -> Returned:
         """Run a process to its end, and bring the hardware up to that time."""
-        result = cast(Returned, self.env.run(self.env.process(process)))
+        try:
+            result = cast(Returned, self.env.run(self.env.process(process)))
+        except BusError:
+            self.catch_up()  # a trace ends where the hardware has got to, and must show the error
+            raise
         self.catch_up()
         return result
 

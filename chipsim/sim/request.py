@@ -74,19 +74,18 @@ class Request:
         settings = Settings.of(
             load_board(self.board or self._default_board(task)), self.settings, self.without
         )
-        is_one_chip = settings.board.machine == CHIP and not settings.board.is_cascade
-        room = settings.whole("chip.neurons") if is_one_chip else None
-        lesson = plan_lesson(task, settings.board, self.rule, self.layers, self.connect, room)
+        lesson = plan_lesson(
+            task, settings.board, self.rule, self.layers, self.connect, settings.room
+        )
         return Prepared(self._fresh(lesson, lesson.with_defaults(settings)), lesson)
 
     def _default_board(self, task: Task) -> str:
         """Return the rule's own hardware, or the cascade where one chip is too small."""
         home = rules.HOME_BOARDS[rules.FAMILIES[rules.chosen(self.rule, task.kind, None)]]
-        if home == CHIP and "chip.neurons" not in self.settings:
+        names = [str(name).strip().lower() for name in self.settings]
+        if home == CHIP and "chip.neurons" not in names:
             size = plan_lesson(task, load_board(home), self.rule, self.layers).network.size
-            if size > TILE_NEURONS or any(
-                str(name).startswith(CASCADE_ONLY) for name in self.settings
-            ):
+            if size > TILE_NEURONS or any(name.startswith(CASCADE_ONLY) for name in names):
                 return "cascade"
         return home
 
