@@ -8,6 +8,7 @@ from chipsim.version import VERSION
 
 if TYPE_CHECKING:
     from chipsim.api import selftest, train
+    from chipsim.interop.spice import export_spice
     from chipsim.sim.result import Result
     from chipsim.sim.rig import Rig
     from chipsim.studies.maxcut import maxcut
@@ -22,6 +23,7 @@ __all__ = [
     "Rig",
     "RunError",
     "SpecError",
+    "export_spice",
     "maxcut",
     "plot_trace",
     "read_trace",
@@ -33,6 +35,7 @@ __all__ = [
 _HOMES = {
     "Result": "chipsim.sim.result",
     "Rig": "chipsim.sim.rig",
+    "export_spice": "chipsim.interop.spice",
     "maxcut": "chipsim.studies.maxcut",
     "plot_trace": "chipsim.views.trace_plot",
     "read_trace": "chipsim.trace.reader",

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import chipsim
-from chipsim.cli import boards, maxcut, plot, selftest, train
+from chipsim.cli import boards, export, maxcut, plot, selftest, train
 from chipsim.errors import ChipsimError, RunError
 
 BAD_INPUT, RUN_FAILED = 2, 3
@@ -20,6 +20,7 @@ app = typer.Typer(
 )
 app.command()(train.train)
 app.command()(boards.boards)
+app.add_typer(export.app, name="export")
 app.command()(plot.plot)
 app.command()(selftest.selftest)
 app.command()(maxcut.maxcut)
