@@ -25,11 +25,12 @@ def spice(
     target: options.Target = None,
     patterns: options.Patterns = None,
     duration: options.Duration = None,
-    seed: options.Seed = 0,
-    die: options.Die = 0,
+    seed: options.SeedIfGiven = None,
+    die: options.DieIfGiven = None,
     settings: options.Set = None,
     without: options.Without = None,
     faults: options.Faults = None,
+    load: options.Load = None,
 ) -> None:
     """Train a network, and write it as a netlist that `ngspice -b` runs."""
     from chipsim import api
@@ -37,17 +38,21 @@ def spice(
     from chipsim.files import check_output
     from chipsim.interop import spice
     from chipsim.spec.board import load_board
-    from chipsim.spec.task import load_task
+    from chipsim.spec.task import TaskSource, load_task
 
-    loaded = load_task(task, target)
-    spice.checked_row(row, loaded)
+    source: TaskSource = task
+    if load is None:  # else the file is scaled as the checkpoint's was
+        source, target = load_task(task, target), None
+        spice.checked_row(row, source)
     if board is not None:
         spice.refuse_software(load_board(board))
     if output is not None:
-        check_output(output, filter(None, [task, board]))
-    with progress.showing(f"seed {seed}") as shown:
+        check_output(output, filter(None, [task, board, load]))
+    with progress.showing("training") as shown:
         result = api.train(
-            loaded,
+            source,
+            target=target,
+            load=load,
             board=board,
             rule=rule,
             layers=layers,

@@ -13,6 +13,7 @@ from chipsim import units
 from chipsim.bus.bus import Process
 from chipsim.devices.boards_circuit import BoardsCircuit
 from chipsim.devices.boards_system import BoardsSystem
+from chipsim.errors import SpecError
 from chipsim.interop import spice_text as text
 from chipsim.interop import spice_writes
 from chipsim.interop.spice_text import EDGE_NS, Bench, number
@@ -24,6 +25,7 @@ from chipsim.spec.settings import Settings
 
 _LONGEST_WAIT_NS = units.NS_PER_SECOND  # SPICE cannot place a nanosecond edge much later
 _STROBE_NS = 10 * EDGE_NS
+_SHORTEST_ACQUISITION_NS = 100 * EDGE_NS
 
 _PARTS = """
 * A capacitor behind the multiplexer. It leaks toward 0 V. While it is selected it takes the
@@ -157,9 +159,14 @@ def _copies(circuit: BoardsCircuit, strobes_ns: list[int]) -> Iterator[str]:
 def bench(machine: Machine, row: int, row_before: int, header: list[str]) -> Bench:
     """This changes the machine: give it a copy."""
     settings, period_ns = machine.settings, machine.settings.whole("refresh.period")
+    if (acquisition_ns := settings.whole("capacitor.acquisition_time")) < _SHORTEST_ACQUISITION_NS:
+        raise SpecError(
+            f"capacitor.acquisition_time is {units.show_ns(acquisition_ns)}, too near the length "
+            f"of a netlist's edges; use at least {units.show_ns(_SHORTEST_ACQUISITION_NS)}"
+        )
     machine.run(spice_writes.present(machine, row_before))
     core = _circuit(machine).cores[0]
-    slot_ns = int(core["dac_settling_ns"] + core["acquisition_ns"])
+    slot_ns = settings.whole("dac.settling_time") + acquisition_ns
     if core["connected"] >= 0 or core["slot_ns"] <= machine.now_ns:
         # Start between two refresh slots, which are at least a slot apart.
         machine.run(machine.driver.wait_ns(slot_ns))

@@ -28,14 +28,13 @@ class Errors(NamedTuple):
     droop: float | None = None  # weights, over the whole span
 
 
-def simulate(netlist: str) -> tuple[Waves, float]:
-    """Return ngspice's waveforms, and the seconds that it says the analysis took."""
+def simulate(netlist: str) -> Waves:
+    """Return ngspice's waveforms."""
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "bench.cir").write_text(netlist, encoding="ascii")
         command = ["ngspice", "-n", "-b", "-r", "bench.raw", "bench.cir"]
         run = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-        took = re.search(r"Total analysis time \(seconds\) = ([\d.]+)", run.stdout)
-        if run.returncode or not took or "aborted" in run.stderr:
+        if run.returncode or "aborted" in run.stderr:
             raise RunError(f"ngspice failed: {' '.join(run.stderr.split())[-400:]}")
         head, _, data = Path(folder, "bench.raw").read_bytes().partition(b"Binary:\n")
     names = re.findall(r"^\t\d+\t(\S+)", head.decode(), re.M)
@@ -44,7 +43,7 @@ def simulate(netlist: str) -> tuple[Waves, float]:
         name[2:-1]: (times_s, column)
         for name, column in zip(names[1:], columns, strict=True)
         if name.startswith("v(")
-    }, float(took[1])
+    }
 
 
 def emulate(bench: Bench) -> Waves:
