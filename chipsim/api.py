@@ -46,6 +46,8 @@ def train(
 
 def selftest(board: str | os.PathLike[str] = "cascade", **options: Any) -> SelfTestResult:
     """Power a machine on and test it through its bus. The keywords are those of a `Rig`."""
+    if options.get("connect") is not None and options.get("layers") is None:
+        raise SpecError("connections are given, but no network; add --layers, like 2-2-1")
     rig = Rig(board, **options)
     settings = rig.machine.settings
     for name in [*settings.given, *(change.name for change in settings.changes)]:

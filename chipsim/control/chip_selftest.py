@@ -14,6 +14,7 @@ import math
 
 import numpy as np
 
+from chipsim import units
 from chipsim.bus import registers
 from chipsim.bus.bus import Process
 from chipsim.bus.gpib import Gpib
@@ -62,14 +63,11 @@ class ChipSelfTest(SelfTest):
         return lines + dead
 
     def _stuck_lines(self) -> Process[list[Fault]]:
-        stuck = []
         try:
-            for level in (0, 1):
-                for line, seen in (yield from self._drive_lines(level)).items():
-                    stuck += [Fault(STUCK_LINE, value=seen, line=line)] * (seen != level)
+            low, high = (yield from self._drive_lines(0)), (yield from self._drive_lines(1))
         except BusError as error:  # the generator itself cannot die
             return [Fault(STUCK_LINE, value=int(isinstance(error, BusHeldError)), line="vme.dtack")]
-        return stuck
+        return [Fault(STUCK_LINE, value=low[n], line=n) for n in low if low[n] == high[n]]
 
     def _drive_lines(self, level: int) -> Process[dict[str, int]]:
         if isinstance(self._bus, Gpib):
@@ -173,8 +171,11 @@ class ChipSelfTest(SelfTest):
     # Nodes
 
     @property
-    def _slewing_ns(self) -> int:
-        return _GAIN_DECADES * self._settings.whole("chip.gain_slew_time")
+    def _slewing_ns(self) -> float:
+        """The time for the gain to get anywhere, and for an anneal's noise to die."""
+        real = self._settings.real
+        noise_ns = real("anneal.noise") / real("chip.noise_slew") * units.NS_PER_SECOND
+        return _GAIN_DECADES * real("chip.gain_slew_time") + noise_ns
 
     def _play(self, gain: float, duration_ns: float, hold: bool = True) -> Process[None]:
         """Let the nodes move for a time at one gain, without noise."""

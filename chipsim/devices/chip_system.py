@@ -75,7 +75,10 @@ class ChipSystem(Hardware):
 
     def cut_burst(self) -> None:
         self.catch_up()
-        self.array.core["remaining"] = 0
+        core = self.array.core
+        # Between patterns the controls are already at rest, unless the program was garbled.
+        core["remaining"] = core["noise_target"] = 0
+        core["gain_ratio"] = core["noise_ratio"] = 1
 
     def catch_up(self) -> None:
         core = self.array.core

@@ -67,6 +67,7 @@ class DataGenerator(Stateful):
             core["remaining"] = min(play["passes"], self.playlist.size) if first < end else 0
             core["row"], core["listed"], core["hold"] = play["row"], play["listed"], play["hold"]
             core["position"] = core["finished"] = core["begun"] = core["elapsed_ticks"] = 0
+            core["gain_ratio"] = core["noise_ratio"] = 1  # a ramp that was under way ends here
         elif register is registers.PROGRAM:
             for k in range(len(data) // word.size):
                 self._store_instruction(index + k, word.unpack(data[k * word.size :][: word.size]))

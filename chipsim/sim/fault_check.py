@@ -16,8 +16,8 @@ def refuse_missing_part(fault: Fault, driver: Driver) -> None:
     if isinstance(driver, ChipDriver) and fault.kind == DEAD_CHIP:
         if max(fault.parts) >= driver.layout.tiles:
             raise SpecError(
-                f"{fault} names no chip of {board}; its learning chips are 0 to "
-                f"{driver.layout.tiles - 1}, so name one of those"
+                f"{fault} names no chip of {board}, whose last is chip{driver.layout.tiles - 1}; "
+                "use a lower number"
                 + (", or raise cascade.chips" if driver.layout.is_cascade else "")
             )
         return

@@ -240,9 +240,12 @@ class Machine(Stateful):
         for change in self.settings.changes:
             if change.at_ns is None:
                 self.apply(change)
-        for fault in self.description.faults:
-            if fault.at_ns is None:
-                self._inject(fault)
+        faults = self.description.faults
+        self.description = replace(
+            self.description, faults=tuple(fault for fault in faults if fault.at_ns is not None)
+        )
+        # With a time of their own they outlast a rewiring, and are not injected twice.
+        self.add_faults([f._replace(at_ns=self.now_ns) for f in faults if f.at_ns is None])
 
     def add_faults(self, faults: Sequence[Fault]) -> None:
         """Inject each fault now, unless its time is still to come."""
@@ -279,9 +282,9 @@ class Machine(Stateful):
 
     def interrupt(self) -> None:
         """Close a paused training run's burst, so that the machine can do something else."""
+        if self.hardware:  # without a run too: a garbled command can leave one playing for days
+            self.hardware.cut_burst()
         if self.controller:
-            if self.hardware:
-                self.hardware.cut_burst()
             self.run(self.controller.rule.finish())
 
     def copy(self) -> "Machine":

@@ -26,14 +26,14 @@ def scores(twin: Machine, test: Task | None) -> dict[str, Any]:
     }
 
 
-def without_effect(machine: Machine, has_idled: bool) -> list[str]:
+def without_effect(machine: Machine) -> list[str]:
     """Return a warning for each timed change and fault that cannot have touched the run."""
     warnings = [
         f"{change.name} was to change at {units.show_ns(change.at_ns or 0)}, after the run's end"
         for change in machine.settings.changes
     ]
     for fault in machine.description.faults:
-        if not has_idled if fault.at_ns is None else fault.at_ns > machine.now_ns:
+        if fault.at_ns is None or fault.at_ns > machine.now_ns:
             warnings.append(f"the fault {fault} is timed after the run's end, and had no effect")
         elif not fault_check.is_used(fault, machine.driver):
             warnings.append(f"the fault {fault} is on a part that the network does not use")

@@ -124,7 +124,13 @@ class Rig:
 
     def inject(self, fault: str) -> None:
         """Break a part, as `--fault` does: now, or from its @TIME."""
-        self.machine.add_faults(parse_faults(fault, self.machine.settings))
+        faults, now_ns = parse_faults(fault, self.machine.settings), self.machine.now_ns
+        for late in (parsed for parsed in faults if parsed.at_ns and parsed.at_ns < now_ns):
+            raise SpecError(
+                f"the fault {late} is in the past: it is already {units.show_ns(now_ns)}; give a "
+                "later time, or none"
+            )
+        self.machine.add_faults(faults)
 
     def selftest(self) -> selftest.SelfTestResult:
         """Name each faulty part, through the bus alone. The weights are kept; clamps are not."""

@@ -45,6 +45,7 @@ def _test_for(machine: Machine) -> SelfTest:
 def run(machine: Machine) -> SelfTestResult:
     with contextlib.suppress(BusError):  # a broken bus is for the test to find
         machine.interrupt()
+        machine.sync()
     test, start_ns = _test_for(machine), machine.now_ns
     faults = machine.run(machine.driver.ledger.as_one("setup", test.run()))
     description = machine.description

@@ -41,7 +41,7 @@ class Training:
                 self._window.close(failure)
             raise
         fields["trace"] = self._window.close() if self._window else None
-        fields["warnings"] += [*self._warnings, *report.without_effect(machine, bool(plan.idle_ns))]
+        fields["warnings"] += [*self._warnings, *report.without_effect(machine)]
         fields["warnings"] += self._window.warnings if self._window else []
         return fields
 

@@ -1,6 +1,5 @@
 """Faults, as `--fault` takes them."""
 
-import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -92,7 +91,7 @@ def _parse(written: str, settings: Settings) -> Fault:
             line=_line(subject.lower(), settings),
             value=whole_number(value, f"the level of {subject}", high=1),
         )
-    parts = tuple(whole_number(part, f"a neuron in {text}") for part in re.split(",", subject))
+    parts = tuple(whole_number(part, f"a neuron in {text}") for part in subject.split(","))
     return fault._replace(parts=parts, value=_value(kind, value, settings) if has_value else 0)
 
 

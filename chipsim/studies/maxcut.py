@@ -176,4 +176,4 @@ def _warnings(annealer: Annealer, rule: str, edges: int) -> list[str]:
         )
     if rule == "mean-field":
         warnings.append("mean-field anneals have no noise, and repeat themselves; try noise-gain")
-    return warnings + report.without_effect(machine, has_idled=False)
+    return warnings + report.without_effect(machine)
