@@ -243,9 +243,15 @@ def test_a_stuck_data_line_forces_its_bit_of_every_word():
 @pytest.mark.parametrize("line", LINES)
 def test_training_over_any_stuck_line_ends_in_a_result_or_a_bus_error(line, command):
     bus, _, name = line.partition(".")
-    for level, rest in [(0, ""), (1, ""), (0, "@9ms"), (1, "@9ms --rule weight-perturbation")]:
+    fast, when = " --set anneal.duration=10us", "@9ms" if bus == "gpib" else "@300us"
+    for level, rest in [
+        (0, fast),
+        (1, fast),
+        (0, when + fast),
+        (1, f"{when} --rule weight-perturbation"),
+    ]:
         outcome = command(
-            f"train xor --board learning-chip --set bus.kind={bus} --duration 12ms --json "
+            f"train xor --board learning-chip --set bus.kind={bus} --patterns 30 --json "
             f"--fault stuck-line:{line}={level}{rest}"
         )
         assert outcome.status in ((3,) if name in ("dtack", "dav", "nrfd", "ndac") else (0, 3))

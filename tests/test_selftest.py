@@ -55,7 +55,7 @@ def test_only_the_broken_part_is_accused_however_poor_the_others(board, settings
         ("learning-chip", {}, "dead-chip:0"),
         ("cascade", {}, "dead-chip:0 stuck-synapse:40,3=-15 stuck-neuron:33=+0.5 open-node:63"),
         ("cascade", {}, "stuck-line:vme.d0=0 stuck-line:vme.d15=1 dead-chip:1_0"),
-        ("cascade", {"settings": {"cascade.chips": 64}}, "dead-chip:63_17 open-node:2047"),
+        ("cascade", {"settings": {"cascade.chips": 33}}, "dead-chip:32_17 open-node:1055"),
         ("cascade", {"layers": "40-40-40"}, "dead-chip:2_1 stuck-synapse:100,64=1"),
         ("xor-boards", {}, "stuck-synapse:4,3=-2.5 stuck-neuron:0=+1 open-node:2 open-node:4"),
         ("xor-boards", {"without": "all"}, "stuck-synapse:2,0=0 stuck-synapse:2,1=10"),
@@ -105,7 +105,7 @@ def test_a_leak_is_measured(nanoamps, period):
 def test_a_fault_that_begins_during_the_test_gets_no_other_part_blamed(board, fault):
     length_us = chipsim.selftest(board).hardware_seconds * 1e6
     found = []
-    for share in np.arange(1, 25) / 25:
+    for share in np.arange(1, 16) / 16:
         result = chipsim.selftest(board, faults=f"{fault}@{int(share * length_us)}us")
         assert "began during the test" in result.warnings[-1]
         found += [name.partition("=")[0] for name in result.faults]

@@ -77,7 +77,7 @@ class ChipSystem(Hardware):
         self.catch_up()
         core = self.array.core
         # Between patterns the controls are already at rest, unless the program was garbled.
-        core["remaining"] = core["noise_target"] = 0
+        core["remaining"] = core["begun"] = core["noise_target"] = 0
         core["gain_ratio"] = core["noise_ratio"] = 1
 
     def catch_up(self) -> None:
