@@ -20,18 +20,15 @@ class Word:
 
         # A controller that steps sends the same few words over and over.
         @functools.lru_cache(maxsize=4096)
-        def encode(*values: float) -> bytes:
-            return bitstring.pack(tokens, *values).to_bytes()
+        def encode(**values: float) -> bytes:
+            """Return one word. A field that is not given is zero."""
+            return bitstring.pack(tokens, *(values.get(name, 0) for name in fields)).to_bytes()
 
         @functools.lru_cache(maxsize=4096)
         def decode(data: bytes) -> dict[str, Any]:
             return dict(zip(fields, bitstring.Bits.from_bytes(data).unpack(tokens), strict=True))
 
-        self._encode, self.unpack = encode, decode
-
-    def pack(self, **values: float) -> bytes:
-        """Return one word. A field that is not given is zero."""
-        return self._encode(*[values.get(name, 0) for name in self.fields])
+        self.pack, self.unpack = encode, decode
 
     def pack_many(self, **columns: Any) -> bytes:
         """Return many words of whole-number fields, laid out as by `pack` but at numpy's speed."""
@@ -43,6 +40,11 @@ class Word:
         return np.asarray(words).astype(f">u{self.size}").tobytes()
 
     def unpack_many(self, data: bytes) -> dict[str, Array]:
+        if self.size == len(self.fields) == 1:  # plain bytes, as most of the traffic is
+            ((name, dtype),) = self.fields.items()
+            return {
+                name: np.frombuffer(data, np.int8 if dtype.is_signed else np.uint8).astype(np.int32)
+            }
         words = np.frombuffer(data, f">u{self.size}").astype(np.int32)
         columns = {}
         for name, shift, length in self._places:

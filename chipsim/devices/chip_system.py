@@ -60,6 +60,7 @@ class ChipSystem(Hardware):
         self._signals = ChipSignals(array, str(settings.value("bus.kind")))
         self._recorder: Recorder | None = None
         self._changes_seen = 0
+        self._remaining, self._is_held = array.cores["remaining"].item, array.cores["hold"].item
         self._most_ticks = max(1, _BLOCK_TICKS_A_CALL // array.blocks.size)
         sequencer.advance(
             *self._machine, array.history.shape[1]
@@ -81,11 +82,10 @@ class ChipSystem(Hardware):
         core["gain_ratio"] = core["noise_ratio"] = 1
 
     def catch_up(self) -> None:
-        core = self.array.core
         while (ticks := (int(self._env.now) - self.time_ns) // self._tick_ns) > 0:
-            if core["remaining"]:
+            if self._remaining():
                 self._advance(min(ticks, self._most_ticks))
-            elif core["hold"]:
+            elif self._is_held():
                 self._record_present()
                 self.time_ns += ticks * self._tick_ns
             else:

@@ -18,6 +18,7 @@ import numpy as np
 from chipsim.bus import registers
 from chipsim.bus.registers import Register
 from chipsim.devices.chip_array import ChipArray
+from chipsim.kernels import sequencer
 from chipsim.kernels.compiler import Array
 from chipsim.kernels.instructions import INSTRUCTION
 from chipsim.spec.settings import Settings
@@ -44,6 +45,7 @@ class DataGenerator(Stateful):
         self.channels = np.zeros(array.layout.neurons, np.int64)
         self.memory = np.zeros(burst * array.layout.neurons, np.int8)
         self.playlist = np.zeros(burst, np.int64)
+        self._capacities = registers.PROGRAM_WORDS, burst
         self._memories: dict[Register, Array] = {
             registers.CHANNELS: self.channels,
             registers.PATTERNS: self.memory,
@@ -58,16 +60,7 @@ class DataGenerator(Stateful):
         self._before_access()
         core, word, neurons = self._array.core, register.word, self.channels.size
         if register is registers.PLAY:
-            play = word.unpack(data)
-            first, end = (
-                min(play["first"], registers.PROGRAM_WORDS),
-                min(play["end"], registers.PROGRAM_WORDS),
-            )
-            core["first"], core["counter"], core["end"] = first, first, end
-            core["remaining"] = min(play["passes"], self.playlist.size) if first < end else 0
-            core["row"], core["listed"], core["hold"] = play["row"], play["listed"], play["hold"]
-            core["position"] = core["finished"] = core["begun"] = core["elapsed_ticks"] = 0
-            core["gain_ratio"] = core["noise_ratio"] = 1  # a ramp that was under way ends here
+            sequencer.start(self._array.cores, *word.unpack(data).values(), *self._capacities)
         elif register is registers.PROGRAM:
             for k in range(len(data) // word.size):
                 self._store_instruction(index + k, word.unpack(data[k * word.size :][: word.size]))

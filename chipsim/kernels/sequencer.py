@@ -31,6 +31,28 @@ def apply_clamps(cores: Array, tiles: Array, history: Array) -> None:
         chip_analog.publish(cores[0], tiles[index], history, index, load(tiles[index].state, 0))
 
 
+@kernel
+def start(
+    cores: Array,
+    first: int,
+    end: int,
+    listed: int,
+    hold: int,
+    passes: int,
+    row: int,
+    program_words: int,
+    burst: int,
+) -> None:
+    """Act on the fields of a PLAY command, keeping them within the generator's memories."""
+    core = cores[0]
+    core.first = core.counter = min(first, program_words)
+    core.end = min(end, program_words)
+    core.remaining = min(passes, burst) if core.first < core.end else 0
+    core.row, core.listed, core.hold = row, listed, hold
+    core.position = core.finished = core.begun = core.elapsed_ticks = 0
+    core.gain_ratio = core.noise_ratio = 1.0  # a ramp that was under way ends here
+
+
 @inner
 def _set_clamps(
     core: Record, tiles: Array, channels: Array, word: Array, instruction: Record
