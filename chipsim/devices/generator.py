@@ -60,7 +60,7 @@ class DataGenerator(Stateful):
         self._before_access()
         core, word, neurons = self._array.core, register.word, self.channels.size
         if register is registers.PLAY:
-            sequencer.start(self._array.cores, *word.unpack(data).values(), *self._capacities)
+            sequencer.start(self._array.cores, *self._capacities, *word.unpack(data).values())
         elif register is registers.PROGRAM:
             for k in range(len(data) // word.size):
                 self._store_instruction(index + k, word.unpack(data[k * word.size :][: word.size]))

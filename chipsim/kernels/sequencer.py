@@ -34,14 +34,14 @@ def apply_clamps(cores: Array, tiles: Array, history: Array) -> None:
 @kernel
 def start(
     cores: Array,
+    program_words: int,
+    burst: int,
     first: int,
     end: int,
     listed: int,
     hold: int,
     passes: int,
     row: int,
-    program_words: int,
-    burst: int,
 ) -> None:
     """Act on the fields of a PLAY command, keeping them within the generator's memories."""
     core = cores[0]
