@@ -1,6 +1,6 @@
-"""Tracing speed against pyvcd on the same changes, and peak memory against the size of a trace.
+"""What tracing real training runs costs: speed against pyvcd, memory, and a late window.
 
-Exits with status 1 if either misses its target. Needs free temporary space for the large trace.
+Exits with status 1 if a target is missed. Needs free temporary space for the large trace.
 """
 
 import argparse
@@ -8,134 +8,163 @@ import resource
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
+from common import Targets, use_one_core
 from vcd import VCDWriter
 
-from chipsim.trace.reader import read_trace
-from chipsim.trace.recorder import Recorder, TraceSummary
-from chipsim.trace.signals import Signal
+import chipsim
+from chipsim.trace.reader import Trace
+from chipsim.trace.recorder import Recorder
 
 SPEED_RATIO_TARGET = 5
-MEMORY_GROWTH_LIMIT_MB = 5
+MEMORY_GROWTH_LIMIT_MB = 10
+LATE_WINDOW_LIMIT = 1.15
 REPEATS = 5
-TIMED_WINDOWS = 40
-TICKS, TICK_NS = 400, 100
-WINDOW_NS = TICKS * TICK_NS
-NEURONS, WEIGHTS, LINES = 32, 2, 3
-SIGNALS = [
-    *(Signal(f"chip0.neuron{n}") for n in range(NEURONS)),
-    *(Signal(f"chip0.w{n}_0", 5, signed=True) for n in range(WEIGHTS)),
-    *(Signal(f"gpib.line{n}", 1) for n in range(LINES)),
-]
-
-Batch = tuple[np.ndarray, np.ndarray, np.ndarray]
+CHANGES_A_BATCH = 16_384
+SMALL_MB = 50
+# XOR on each: patterns that give about a million changes, and patterns for a run of some seconds.
+MACHINES = {"learning-chip": (160, 30_000), "xor-boards": (850, 20_000)}
 
 
-def window_batches() -> list[Batch]:
-    """Return what a chip and a bus report for one window. Every entry is a real change."""
-    ticks = np.arange(TICKS)[:, np.newaxis]
-    volts = np.random.default_rng(0).uniform(0, 5, (TICKS, NEURONS))
-    chip = np.hstack([volts, (ticks + np.arange(WEIGHTS)) % 31 - 15])
-    bus = (ticks + np.arange(LINES)) % 2.0
-    return [
-        (
-            np.repeat(ticks * TICK_NS + offset_ns, values.shape[1]),
-            np.tile(first_id + np.arange(values.shape[1], dtype=np.int32), TICKS),
-            values.ravel(),
-        )
-        for values, first_id, offset_ns in [(chip, 0, 0), (bus, NEURONS + WEIGHTS, 30)]
-    ]
+def best_cpu_seconds(*jobs: Callable[[], object]) -> list[float]:
+    """Time the jobs in turn, so that a busy spell slows them all."""
+    seconds = np.empty((REPEATS, len(jobs)))
+    for repeat, number in np.ndindex(seconds.shape):
+        began = time.process_time()
+        jobs[number]()
+        seconds[repeat, number] = time.process_time() - began
+    return seconds.min(axis=0).tolist()
 
 
-def record(path: Path, batches: list[Batch], windows: int) -> TraceSummary:
-    recorder = Recorder(path, SIGNALS)
-    for start_ns in range(0, windows * WINDOW_NS, WINDOW_NS):
-        for times_ns, ids, values in batches:
-            recorder.add(times_ns + start_ns, ids, values)
-        recorder.flush(start_ns + WINDOW_NS)
-    return recorder.close(windows * WINDOW_NS)
+def train(board: str, patterns: int, path: Path | None = None, window: str = ":") -> dict:
+    tracing = {"trace": path, "trace_patterns": window} if path else {}
+    return chipsim.train("xor", board=board, patterns=patterns, **tracing).trace
 
 
-def time_chipsim(path: Path, batches: list[Batch]) -> float:
-    started = time.perf_counter()
-    record(path, batches, TIMED_WINDOWS)
-    return time.perf_counter() - started
+class Replay:
+    """The changes in a trace, for each writer to write again."""
 
-
-def time_pyvcd(path: Path, batches: list[Batch]) -> float:
-    """pyvcd is given the changes already sorted and as Python numbers, outside its time."""
-    with path.open("w") as file, VCDWriter(file, timescale="1 ns") as writer:
-        variables = [
-            writer.register_var(
-                *signal.name.split("."),
-                "real" if not signal.bits else "integer" if signal.signed else "wire",
-                size=signal.bits or 64,
-            )
-            for signal in SIGNALS
+    def __init__(self, path: Path) -> None:
+        trace, batches = Trace(path), []
+        self.signals = [trace.signal(name) for name in trace]
+        trace.stream(list(trace), lambda *batch: batches.append(batch), CHANGES_A_BATCH)
+        self._batches = [(times_ns.astype(np.int64), *rest) for times_ns, *rest in batches]
+        # pyvcd is given Python numbers, made outside its time.
+        self._changes = [
+            (time_ns, n, int(value) if self.signals[n].bits else value)
+            for batch in self._batches
+            for time_ns, n, value in zip(*(column.tolist() for column in batch), strict=True)
         ]
-        columns = zip(*batches, strict=True)
-        changes = [
-            (variables[n], int(time_ns), int(value) if SIGNALS[n].bits else float(value))
-            for time_ns, n, value in sorted(zip(*map(np.concatenate, columns), strict=True))
-        ]
-        started = time.perf_counter()
-        for start_ns in range(0, TIMED_WINDOWS * WINDOW_NS, WINDOW_NS):
-            for variable, time_ns, value in changes:
-                writer.change(variable, start_ns + time_ns, value)
-    return time.perf_counter() - started
+
+    def with_chipsim(self, path: Path) -> None:
+        recorder = Recorder(path, self.signals)
+        for batch in self._batches:
+            recorder.add(*batch)
+            recorder.flush(batch[0][-1])
+        recorder.close(self._changes[-1][0])
+
+    def with_pyvcd(self, path: Path) -> None:
+        with path.open("w") as file, VCDWriter(file, timescale="1 ns") as writer:
+            variables = [
+                writer.register_var(*signal.name.split("."), signal.kind, size=signal.bits or 64)
+                for signal in self.signals
+            ]
+            for time_ns, n, value in self._changes:
+                writer.change(variables[n], time_ns, value)
 
 
-def speed_holds(folder: Path) -> tuple[bool, float]:
-    """Compare the writers, and also return the bytes that chipsim writes for one window."""
-    batches = window_batches()
-    ours, theirs = folder / "chipsim.vcd", folder / "pyvcd.vcd"
-    summary = record(ours, batches, TIMED_WINDOWS)
-    rounds = [(time_chipsim(ours, batches), time_pyvcd(theirs, batches)) for _ in range(REPEATS)]
-    our_trace, their_trace = read_trace(ours), read_trace(theirs)
-    for name in ("chip0.neuron3", "chip0.w1_0", "gpib.line2"):
-        np.testing.assert_allclose(our_trace[name], their_trace[name], rtol=1e-6)
-
-    our_s, their_s = np.min(rounds, axis=0)
-    print(f"{summary.changes:,} changes, {NEURONS / len(SIGNALS):.0%} reals, best of {REPEATS}")
-    print(f"  chipsim {summary.changes / our_s:12,.0f} changes a second")
-    print(f"  pyvcd   {summary.changes / their_s:12,.0f} changes a second")
-    print(f"  ratio   {their_s / our_s:12.1f} (target: at least {SPEED_RATIO_TARGET})")
-    return their_s / our_s >= SPEED_RATIO_TARGET, summary.size_bytes / TIMED_WINDOWS
-
-
-def peak_memory_mb(path: Path, windows: int) -> tuple[float, float]:
-    """Record a trace; return its size and this process's peak memory."""
-    summary = record(path, window_batches(), windows)
-    peak_bytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return summary.size_bytes / 1e6, peak_bytes * (1 if sys.platform == "darwin" else 1024) / 1e6
-
-
-def memory_holds(folder: Path, large_windows: int) -> bool:
-    peaks_mb = []
-    for windows in (TIMED_WINDOWS, large_windows):
-        # A child of the fork server does not inherit this process's peak, as a spawned one does.
-        with ProcessPoolExecutor(1, get_context("forkserver")) as process:
-            size_mb, peak_mb = process.submit(peak_memory_mb, folder / "m.vcd", windows).result()
-        print(f"a trace of {size_mb:6,.0f} MB: peak memory {peak_mb:.0f} MB")
-        peaks_mb.append(peak_mb)
-    growth_mb = peaks_mb[1] - peaks_mb[0]
-    print(f"  growth {growth_mb:.1f} MB (target: at most {MEMORY_GROWTH_LIMIT_MB})")
-    return growth_mb <= MEMORY_GROWTH_LIMIT_MB
+def speed(targets: Targets, folder: Path, board: str, patterns: int) -> None:
+    run, ours, theirs = (folder / f"{name}.vcd" for name in ("run", "chipsim", "pyvcd"))
+    changes = train(board, patterns, run)["changes"]
+    replay = Replay(run)
+    seconds = best_cpu_seconds(
+        partial(replay.with_chipsim, ours),
+        partial(replay.with_pyvcd, theirs),
+        partial(train, board, patterns, run),
+        partial(train, board, patterns, run.with_suffix(".fst")),
+    )
+    our_trace, their_trace = chipsim.read_trace(ours), chipsim.read_trace(theirs)
+    for signal in replay.signals:
+        np.testing.assert_allclose(our_trace[signal.name], their_trace[signal.name], rtol=1e-6)
+    our_rate, their_rate, vcd_rate, fst_rate = changes / 1e6 / np.array(seconds)
+    targets.report(
+        f"{board}: {changes:,} changes at {our_rate:.1f} million a second, pyvcd {their_rate:.2f}: "
+        f"{our_rate / their_rate:.1f} times (target {SPEED_RATIO_TARGET})",
+        our_rate / their_rate >= SPEED_RATIO_TARGET,
+    )
+    shrinking = run.stat().st_size / run.with_suffix(".fst").stat().st_size
+    print(
+        f"     the whole run: {vcd_rate:.1f} as VCD, {fst_rate:.1f} as FST, {shrinking:.1f}x "
+        f"smaller"
+    )
 
 
-def main() -> int:
+def late_window(targets: Targets, folder: Path, board: str, patterns: int) -> None:
+    plain_s, traced_s = best_cpu_seconds(
+        partial(train, board, patterns),
+        partial(train, board, patterns, folder / "late.vcd", f"{patterns - 8}:{patterns}"),
+    )
+    targets.report(
+        f"{board}: the last 8 of {patterns:,} patterns take {traced_s / plain_s:.2f} times the "
+        f"{plain_s:.2f} s of no trace (limit {LATE_WINDOW_LIMIT})",
+        traced_s / plain_s <= LATE_WINDOW_LIMIT,
+    )
+
+
+def _measured(job: Callable[[], object]) -> tuple[float, float]:
+    job()
+    usage = resource.getrusage(resource.RUSAGE_SELF)
+    return usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6, time.process_time()
+
+
+def peak_mb_and_seconds(job: Callable[[], object]) -> tuple[float, float]:
+    # A child of the fork server does not inherit this process's peak, as a spawned one does.
+    with ProcessPoolExecutor(1, get_context("forkserver")) as process:
+        return process.submit(_measured, job).result()
+
+
+def memory(targets: Targets, path: Path, board: str, patterns: int, large_mb: float) -> None:
+    """FST is given the same runs as VCD, and so makes smaller files."""
+    mb_a_pattern = train(board, patterns, path.with_suffix(".vcd"))["size_bytes"] / 1e6 / patterns
+    peaks_mb, texts = [], []
+    for size_mb in (SMALL_MB, large_mb):
+        run = partial(train, board, round(size_mb / mb_a_pattern), path)
+        peaks_mb.append(peak_mb_and_seconds(run)[0])
+        texts.append(f"{peaks_mb[-1]:.0f} MB for a trace of {path.stat().st_size / 1e6:,.0f} MB")
+    targets.report(
+        f"{board}, {path.suffix}: peak memory {', '.join(texts)}",
+        peaks_mb[1] - peaks_mb[0] <= MEMORY_GROWTH_LIMIT_MB,
+    )
+
+
+def plotting(path: Path) -> None:
+    for name, times in (("the first patterns", None), ("all", ":")):
+        peak_mb, seconds = peak_mb_and_seconds(partial(chipsim.plot_trace, path, time=times))
+        print(f"     plotting {name} of it: {seconds:.1f} s, {peak_mb:.0f} MB", flush=True)
+
+
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--large-mb", type=float, default=1000, help="size of the large trace")
-    large_bytes = parser.parse_args().large_mb * 1e6
-    with tempfile.TemporaryDirectory() as folder:
-        fast, window_bytes = speed_holds(Path(folder))
-        flat = memory_holds(Path(folder), round(large_bytes / window_bytes))
-    return 0 if fast and flat else 1
+    large_mb, targets = parser.parse_args().large_mb, Targets()
+    use_one_core()
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        for board, (few, many) in MACHINES.items():
+            speed(targets, folder, board, few)
+            late_window(targets, folder, board, many)
+            memory(targets, folder / "large.vcd", board, few, large_mb)
+            if board == "learning-chip":
+                plotting(folder / "large.vcd")
+                memory(targets, folder / "large.fst", board, few, large_mb)
+    targets.finish()
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

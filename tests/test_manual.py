@@ -42,8 +42,9 @@ def test_a_pages_examples_run_in_order(page, command, folder):
 def test_links_lead_somewhere_and_the_readme_lists_every_page():
     for page in PAGES:
         for path, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", text_of(page)):
-            target = text_of(page.parent / path if path else page)
-            assert not anchor or f"# {anchor.replace('-', ' ')}\n" in target.lower()
+            target = page.parent / path if path else page
+            assert target.exists()
+            assert not anchor or f"# {anchor.replace('-', ' ')}\n" in text_of(target).lower()
     assert [page for page in PAGES[1:] if f"(docs/{page.name})" not in text_of(PAGES[0])] == []
 
 

@@ -1,5 +1,6 @@
 """What every bus does: carry one transfer at a time between the controller and a device."""
 
+import itertools
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Generator, Mapping
@@ -9,7 +10,6 @@ import numpy as np
 import simpy
 
 from chipsim.bus.registers import Register
-from chipsim.kernels.compiler import Array
 from chipsim.spec.faults import DATA_LINES, HANDSHAKE_LINES
 from chipsim.spec.settings import Settings
 from chipsim.state import Stateful
@@ -55,20 +55,24 @@ class Bus(Stateful, ABC):
             self.draw(int(self.env.now), [(line, 0, value)])
 
     def draw(self, start_ns: int, edges: Edges) -> None:
-        for line, times_ns, values in edges:
-            if self.recorder and line in self.recorder.ids:
-                times: Array = start_ns + np.atleast_1d(times_ns).astype(np.int64)
-                ids = np.full(times.size, self.recorder.ids[line], np.int32)
-                self.recorder.add(
-                    times, ids, np.full(times.size, self._shown(line, values), np.float64)
-                )
+        assert self.recorder
+        known = self.recorder.ids
+        edges = [edge for edge in edges if edge[0] in known]
+        ends = list(itertools.accumulate((np.size(edge[1]) for edge in edges), initial=0))
+        # One batch for all the lines: most of a transfer's edges are too few to repay a call.
+        times_ns, ids, values = (np.empty(ends[-1], kind) for kind in (np.int64, np.int32, float))
+        for (line, at_ns, levels), start, end in zip(edges, ends, ends[1:], strict=False):
+            times_ns[start:end], ids[start:end] = at_ns, known[line]
+            values[start:end] = self._shown(line, levels)
+        self.recorder.add(start_ns + times_ns, ids, values)
 
     def _shown(self, line: str, values: Any) -> Any:
         return values
 
     def watch(self, recorder: Recorder | None) -> None:
         self.recorder = recorder
-        self.draw(int(self.env.now), [(line, 0, level) for line, level in self.levels.items()])
+        if recorder:
+            self.draw(int(self.env.now), [(line, 0, level) for line, level in self.levels.items()])
 
 
 class RegisterBus(Bus):

@@ -103,7 +103,7 @@ class IoPort(Bus):
         )
         numbers = batch.values[accesses["base"]] + batch.values[accesses["offset"]]
         writes = accesses["operation"] == port.WRITE
-        reads = np.isin(accesses["operation"], (port.CONVERT, port.MEASURE))
+        reads = (accesses["operation"] == port.CONVERT) | (accesses["operation"] == port.MEASURE)
         written_ns = starts_ns[writes] + settings.whole("dac.settling_time")
         written_ns += settings.whole("capacitor.acquisition_time")
         read_ns = starts_ns[reads] + settings.whole("adc.conversion_time")

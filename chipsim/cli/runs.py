@@ -9,7 +9,7 @@ from chipsim.errors import RunError, SpecError
 from chipsim.spec.numbers import whole_number
 from chipsim.spec.task import TaskSource, load_task
 
-_OUTPUTS = ("trace", "plot", "save", "plot")
+_OUTPUTS = ("trace", "save", "plot")
 
 
 def _for_seed(options: dict[str, Any], seed: int, runs: int) -> dict[str, Any]:

@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-from chipsim import units
+from rich.filesize import decimal
 
 _SAMPLE_BYTES = 16_000_000  # enough that the set-up's share does not bend the estimate
 
@@ -39,6 +39,6 @@ class DiskSpace:
             raise OSError(
                 errno.ENOSPC,
                 f"with this window and these signals it would take about "
-                f"{units.show(whole_bytes, 'B', 2)}, and the disk has "
-                f"{units.show(room_bytes, 'B', 2)} free",
+                f"{decimal(round(whole_bytes))}, and the disk has "
+                f"{decimal(room_bytes)} free",
             )
