@@ -126,5 +126,5 @@ class Trace:
 
     def _with_layout(self, summary: TraceSummary) -> TraceSummary:
         window_ns = self._recorder.focus.window_ns(summary.start_ns, summary.end_ns)
-        is_new = write_layout(self._path, self._signals, window_ns)
+        is_new = write_layout(self._path, self._signals, summary.start_ns, window_ns)
         return summary._replace(layout=str(layout_path(self._path)), layout_kept=not is_new)

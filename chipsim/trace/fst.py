@@ -76,7 +76,7 @@ class FstWriter:
         # The library reports no failed write, but it cannot open a file that lost its end.
         reader = self._lib.fstReaderOpen(os.fsencode(self._path))
         if not reader:
-            raise OSError(errno.EIO, "the FST library could not finish it; is the disk full?")
+            raise OSError(errno.EIO, "the FST library could not finish it, as when a disk is full")
         self._lib.fstReaderClose(reader)
         start_ns = end_ns if start_ns < 0 else start_ns
         return Extent(changes, start_ns, max(end_ns, stamped_ns), self._path.stat().st_size)

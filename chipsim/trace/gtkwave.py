@@ -14,6 +14,8 @@ STEPS_FILE = "chipsim-steps.txt"  # GTKWave takes the names of values only from 
 _MOST_A_GROUP = 64
 _MOST_TALL = 12  # curves in a group; more would push the other groups out of the window
 _WINDOW_PIXELS, _NAMES_PIXELS, _WAVES_PIXELS = (1400, 900), 260, 1060
+# GTKWave ignores [timestart] if the view would pass the end, so allow for a wider pane.
+_WIDEST_WAVES_PIXELS = 1200
 _PIXELS_A_FRAME = 200  # at zoom z, GTKWave draws 2**-z time units in this many
 
 # GTKWave's flags for a row (TR_* in its analyzer.h).
@@ -28,7 +30,9 @@ def layout_path(trace: Path) -> Path:
     return trace.with_suffix(".gtkw")
 
 
-def write_layout(trace: Path, signals: Sequence[Signal], window_ns: tuple[int, int]) -> bool:
+def write_layout(
+    trace: Path, signals: Sequence[Signal], first_ns: int, window_ns: tuple[int, int]
+) -> bool:
     """Write the layout beside a trace. Return False instead if one is there that is the user's."""
     path = layout_path(trace)
     if os.path.lexists(path):
@@ -40,7 +44,9 @@ def write_layout(trace: Path, signals: Sequence[Signal], window_ns: tuple[int, i
     steps = trace.with_name(STEPS_FILE)
     if not steps.exists() and any(signal.name in STEP_SIGNALS for signal in signals):
         _write(steps, "".join(f"{step} {name}\n" for step, name in STEP_NAMES.items()).encode())
-    body = os.fsencode("".join(f"{line}\n" for line in _lines(trace, signals, *window_ns)))
+    body = os.fsencode(
+        "".join(f"{line}\n" for line in _lines(trace, signals, first_ns, *window_ns))
+    )
     _write(path, _seal(body) + b"\n" + body)
     return True
 
@@ -54,14 +60,17 @@ def _seal(body: bytes) -> bytes:
     return b"[*] chipsim replaces this layout only while it is unedited: %08x" % zlib.crc32(body)
 
 
-def _lines(trace: Path, signals: Sequence[Signal], start_ns: int, end_ns: int) -> Iterator[str]:
+def _lines(
+    trace: Path, signals: Sequence[Signal], first_ns: int, start_ns: int, end_ns: int
+) -> Iterator[str]:
     # GTKWave finds the other files by where they lie from [savefile], if that has a folder in it.
     if trace.name.isprintable():  # a line break in a name would begin a command
         yield f'[dumpfile] "./{trace.name}"'
         yield f'[savefile] "./{layout_path(trace).name}"'
     yield f"[timestart] {start_ns}"
     yield "[size] {} {}".format(*_WINDOW_PIXELS)
-    zoom = -math.log2(max(1, (end_ns - start_ns) * _PIXELS_A_FRAME / _WAVES_PIXELS))
+    pixels = _WAVES_PIXELS if start_ns == first_ns else _WIDEST_WAVES_PIXELS
+    zoom = -math.log2(max(1, (end_ns - start_ns) * _PIXELS_A_FRAME / pixels))
     yield f"*{zoom:.6f} -1"
     yield f"[signals_width] {_NAMES_PIXELS}"
     yield "[sst_expanded] 0"

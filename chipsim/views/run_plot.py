@@ -57,7 +57,7 @@ def _learning_curve(axes: "Axes", result: Result) -> None:
         if counts[part].sum()
     ]
     _scores(axes, result, *np.reshape(points, (-1, 3)).T)
-    axes.set_xlim(0, max(1, result.patterns))
+    axes.set_xlim(0, 1.02 * max(1, result.patterns))
 
 
 def _weights(axes: "Axes", result: Result) -> None:

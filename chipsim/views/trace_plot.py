@@ -85,7 +85,7 @@ def _chosen(trace: Trace, globs: str | Sequence[str] | None) -> list[tuple[Signa
             (signal, group)
             for group, members in grouped(map(trace.signal, trace)).items()
             if not group.is_detail
-            for signal in members[:_MOST_BY_DEFAULT]
+            for signal in _spread(members)
         ]
     names = matching(trace, globs, list(dict.fromkeys(name.partition(".")[0] for name in trace)))
     if len(names) > MOST_LANES:
@@ -94,6 +94,12 @@ def _chosen(trace: Trace, globs: str | Sequence[str] | None) -> list[tuple[Signa
         )
     groups = grouped(map(trace.signal, names))
     return [(signal, group) for group, members in groups.items() for signal in members]
+
+
+def _spread(signals: list[Signal]) -> list[Signal]:
+    """Return a few, from first to last: a large network's first neurons are all inputs."""
+    places = np.linspace(0, len(signals) - 1, min(len(signals), _MOST_BY_DEFAULT))
+    return [signals[round(place)] for place in places]
 
 
 def _window_ns(written: str) -> tuple[float, float]:
