@@ -32,3 +32,13 @@ def test_a_trace_too_large_for_the_disk_is_refused_with_its_size(small_disk, fol
     assert estimate_gb * 1e9 == pytest.approx(1000 * fitting_bytes, rel=0.3)
     assert (folder / "t.vcd").stat().st_size == fitting_bytes
     assert not list(folder.glob(".*"))
+
+
+@pytest.mark.parametrize(
+    "run", ["--patterns 1000000", "--duration 1h", "--board xor-boards --patterns 1 --idle 9d"]
+)
+def test_a_run_whose_trace_would_not_fit_ends_early(small_disk, command, folder, run):
+    outcome = command(f"train xor {run} --trace t.vcd --trace-patterns :")
+    assert outcome.status == 2
+    assert "it would take about" in outcome.err
+    assert not list(folder.iterdir())

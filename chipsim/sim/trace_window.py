@@ -15,6 +15,10 @@ class TraceWindow:
         self._machine, self._patterns = machine, plan.traced_patterns
         self._trace = Trace(machine, plan.options.trace, plan.options.signals)
         self._traced: list[int] = []  # the pattern counts at its start and its end
+        self._stop_ns = plan.traced_ns.stop if plan.traced_ns else NO_LIMIT
+        self._ends = NO_LIMIT, NO_LIMIT  # of the present phase: a pattern count, and a time
+        if not plan.to_convergence:
+            self._ends = min(plan.until, (self._patterns or range(NO_LIMIT)).stop), plan.deadline_ns
         if plan.traced_ns:
             for time_ns, action in (
                 (plan.traced_ns.start, self._start),
@@ -30,6 +34,16 @@ class TraceWindow:
         if not self._traced:
             self._traced.append(self._machine.patterns)
             self._trace.start()
+            self._expect()
+
+    def _expect(self) -> None:
+        until_pattern, until_ns = self._ends
+        if len(self._traced) == 1 and self._ends != (NO_LIMIT, NO_LIMIT):
+            self._trace.expect(until_pattern, min(until_ns, self._stop_ns))
+
+    def idle_until(self, end_ns: int) -> None:
+        self._ends = NO_LIMIT, end_ns
+        self._expect()
 
     def _stop(self, catch_up: bool = True) -> None:
         if len(self._traced) < 2:

@@ -110,6 +110,8 @@ class Training:
         if self._plan.idle_ns:
             machine.interrupt()
             machine.begin_idling()
+            if isinstance(self._window, TraceWindow):
+                self._window.idle_until(machine.now_ns + self._plan.idle_ns[-1])
         start_ns = machine.now_ns
         for idle_ns in self._plan.idle_ns:
             machine.run(machine.driver.wait_ns(start_ns + idle_ns - machine.now_ns))
