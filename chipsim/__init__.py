@@ -7,7 +7,10 @@ from chipsim.errors import BusError, ChipsimError, RunError, SpecError
 from chipsim.version import VERSION
 
 if TYPE_CHECKING:
-    from chipsim.api import selftest, train
+    from chipsim.api import repeat, run, selftest, train
+    from chipsim.control.descent import Descent
+    from chipsim.control.measures import Trials
+    from chipsim.control.rule import Rule
     from chipsim.interop.spice import export_spice
     from chipsim.sim.result import Result
     from chipsim.sim.rig import Rig
@@ -19,26 +22,36 @@ __version__ = VERSION
 __all__ = [
     "BusError",
     "ChipsimError",
+    "Descent",
     "Result",
     "Rig",
+    "Rule",
     "RunError",
     "SpecError",
+    "Trials",
     "export_spice",
     "maxcut",
     "plot_trace",
     "read_trace",
+    "repeat",
+    "run",
     "selftest",
     "train",
 ]
 
 # Loaded on first use: numba takes longer to import than `chipsim --help` may take in all.
 _HOMES = {
+    "Descent": "chipsim.control.descent",
     "Result": "chipsim.sim.result",
     "Rig": "chipsim.sim.rig",
+    "Rule": "chipsim.control.rule",
+    "Trials": "chipsim.control.measures",
     "export_spice": "chipsim.interop.spice",
     "maxcut": "chipsim.studies.maxcut",
     "plot_trace": "chipsim.views.trace_plot",
     "read_trace": "chipsim.trace.reader",
+    "repeat": "chipsim.api",
+    "run": "chipsim.api",
     "selftest": "chipsim.api",
     "train": "chipsim.api",
 }

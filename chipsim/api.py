@@ -2,16 +2,20 @@
 
 import os
 import time
+from collections.abc import Mapping
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 from chipsim.errors import SpecError
+from chipsim.sim.repeat import options_of
 from chipsim.sim.request import Request
 from chipsim.sim.result import Result
 from chipsim.sim.rig import Rig
 from chipsim.sim.run_options import RunOptions
+from chipsim.sim.seeds import each_seed
 from chipsim.sim.selftest import SelfTestResult
+from chipsim.spec.experiment import load_experiment
 from chipsim.spec.task import TaskSource
 from chipsim.views.figure_file import check_figure_path, save_figure
 from chipsim.views.run_plot import run_figure
@@ -20,7 +24,8 @@ _OF_THE_MACHINE = [field.name for field in fields(Request)]
 
 
 def _check_plot(plot: Path, task: TaskSource, options: dict[str, Any]) -> None:
-    named = [task, *(options.get(name) for name in ("board", "test", "resume", "load"))]
+    named = [task, *(options.get(name) for name in ("test", "resume"))]
+    named += Request(task=task, board=options.get("board"), load=options.get("load")).files()
     check_figure_path(plot, [Path(name) for name in named if isinstance(name, str | os.PathLike)])
     if "save" in options and os.path.realpath(options["save"]) == os.path.realpath(plot):
         raise SpecError(f"the plot and the checkpoint are both {plot}; give each its own name")
@@ -42,6 +47,19 @@ def train(
     if plot is not None:
         save_figure(run_figure(result), Path(plot))
     return result
+
+
+def run(path: str | os.PathLike[str]) -> Result | list[Result]:
+    """Run an experiment file. Return its result, or a list of them if the file gives `runs`."""
+    experiment = load_experiment(path)
+    runs = each_seed(experiment.task, experiment.runs or 1, experiment.options, [experiment.path])
+    results = [train(task, **options) for _, task, options in runs]
+    return results if experiment.runs else results[0]
+
+
+def repeat(result: Result | Mapping[str, Any], **changes: Any) -> Result:
+    """Run again what a result, or a line of `--json`, describes. Keywords replace its options."""
+    return train(**options_of(result.as_dict() if isinstance(result, Result) else result, changes))
 
 
 def selftest(board: str | os.PathLike[str] = "cascade", **options: Any) -> SelfTestResult:

@@ -104,6 +104,11 @@ def show(value: float | Decimal, unit: str, digits: int = 4) -> str:
     return f"{rounded.scaleb(-power).normalize():f}{prefix}{unit}"
 
 
+def show_all(value: float, unit: str) -> str:
+    """Write a quantity with as many digits as it takes to read back the same float."""
+    return show(value, unit, digits=15 if float(f"{value:.15g}") == value else 17)
+
+
 def show_ns(duration_ns: int, digits: int = 4) -> str:
     for name, length_s in reversed(_LONG_TIMES.items()):
         if duration_ns and duration_ns % (length_s * NS_PER_SECOND) == 0:

@@ -2,6 +2,8 @@
 
 import re
 import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -29,7 +31,10 @@ def commands(script):
 def test_a_pages_examples_run_in_order(page, command, folder):
     names = {}
     for kind, code in examples(page):
-        if kind == "python":
+        if kind == "python" and code.startswith("# test_"):  # a file of the reader's own tests
+            (folder / code.split()[1]).write_text(code, encoding="utf-8")
+            subprocess.run([sys.executable, "-m", "pytest", "-q", code.split()[1]], check=True)
+        elif kind == "python":
             exec(compile(code, page.name, "exec"), names)
         elif kind == "toml":  # its first line is a comment with the file's name
             (folder / code.split()[1]).write_text(code, encoding="utf-8")

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import chipsim
-from chipsim.cli import boards, export, maxcut, plot, selftest, train
+from chipsim.cli import boards, export, init, maxcut, plot, run, selftest, train
 from chipsim.errors import ChipsimError, RunError
 
 BAD_INPUT, RUN_FAILED = 2, 3
@@ -19,6 +19,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(train.train)
+app.command()(init.init)
+app.command()(run.run)
 app.command()(boards.boards)
 app.add_typer(export.app, name="export")
 app.command()(plot.plot)

@@ -32,7 +32,11 @@ Layers = Annotated[
 ]
 Connect = Annotated[
     str | None,
-    option("--connect", "KIND", "layered, direct, full, recurrent, elman or continuous."),
+    option(
+        "--connect",
+        "KIND",
+        "layered, direct, full, recurrent, elman, continuous, or links: '0,1 -> 2; bias -> 2'.",
+    ),
 ]
 Target = Annotated[
     list[str] | None,
@@ -72,6 +76,7 @@ Faults = Annotated[
     option("--fault", "SPEC", "Break a part, such as stuck-neuron:3=+1 or dead-chip:1@5ms."),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
+NoWeights = Annotated[bool, typer.Option("--no-weights", help="Leave the matrix out of the JSON.")]
 
 
 def assignments(written: list[str] | None) -> dict[str, list[str]]:

@@ -2,8 +2,6 @@
 
 from typing import Annotated
 
-import typer
-
 from chipsim.cli import options
 from chipsim.cli.options import option
 
@@ -57,9 +55,7 @@ def train(
     ] = None,
     load: options.Load = None,
     as_json: options.Json = False,
-    no_weights: Annotated[
-        bool, typer.Option("--no-weights", help="Leave the matrix out of the JSON.")
-    ] = False,
+    no_weights: options.NoWeights = False,
 ) -> None:
     """Train a network: until it converges, unless --patterns or --duration is given."""
     from chipsim.cli import runs as running
@@ -69,6 +65,7 @@ def train(
         runs,
         as_json,
         no_weights,
+        (),
         **dict(board=board, rule=rule, layers=layers, connect=connect, target=target, test=test),
         **dict(patterns=patterns, duration=duration, idle=idle, seed=seed, die=die),
         **dict(settings=options.assignments(settings), without=without, faults=faults),

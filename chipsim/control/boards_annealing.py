@@ -139,10 +139,13 @@ class AnnealingBoardsDriver(BoardsDriver, Anneals):
             self.settings.real("neuron.gain_control"),
         )
         if abs(control_v := per_decade_v * math.log10(gain / base)) > self.full_scale:
+            knobs = "anneal." + (
+                "schedule" if self.settings.schedule else "start_gain or anneal.final_gain"
+            )
             span = 10 ** (self.full_scale / per_decade_v)
             raise SpecError(
                 f"the anneal needs a gain of {gain:g}, but the control reaches {base / span:g} to "
-                f"{base * span:g}; change anneal.start_gain or anneal.final_gain"
+                f"{base * span:g}; change {knobs}"
             )
         return control_v
 
@@ -159,7 +162,7 @@ class AnnealingBoardsDriver(BoardsDriver, Anneals):
                 if noises_v.any()
             ]
             noise = iter(batch.reserve((count + 1) * len(ports)))
-            dwell = batch.constant(self.settings.whole("anneal.duration") // (count + 1))
+            dwell = batch.constant(self.settings.anneal_ns // (count + 1))
             last_gain = None
             for gain in [*gains, ramps[-1].end_gain]:  # the last step is without noise
                 if gain != last_gain:

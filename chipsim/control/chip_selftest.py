@@ -107,7 +107,7 @@ class ChipSelfTest(SelfTest):
         if self._has_begun:
             with contextlib.suppress(BusError):
                 yield from self._clamp(self._neurons < 0, 0)
-                gain = self._settings.real("anneal.final_gain")
+                gain = self._settings.final_gain
                 yield from self._play(gain, self._slewing_ns, hold=False)
 
     # Synapses

@@ -34,7 +34,8 @@ class Controller(Stateful):
     def __init__(self, driver: Driver, seed: int) -> None:
         self.driver, self.seed = driver, seed
         self.lesson = driver.lesson
-        self.rule = _RULES.get(self.lesson.rule, AnnealedRule)(driver, seed)
+        kind = self.lesson.own_rule or _RULES.get(self.lesson.rule, AnnealedRule)
+        self.rule: Rule[Any] = kind(driver, seed)
         self.rule.configure()
         self._checked_at = 0
         self.is_set_up = False
@@ -58,7 +59,7 @@ class Controller(Stateful):
 
     def _random_weights(self) -> Array:
         network, numbers = self.lesson.network, self.driver.placement
-        links = np.tril(network.links) if network.two_way else network.links
+        links = np.tril(network.links | network.links.T) if network.two_way else network.links
         bands = []
         for first in range(0, network.size, _ROWS_A_BAND):
             band = links[first : first + _ROWS_A_BAND]
@@ -71,7 +72,7 @@ class Controller(Stateful):
             bands.append(np.zeros(band.shape, values.dtype))
             bands[-1][band] = values
         weights = np.vstack(bands)
-        return weights + weights.T if network.two_way else weights
+        return (weights + weights.T) * network.links if network.two_way else weights
 
     def train(self, until: int, deadline_ns: int, to_convergence: bool) -> Process[None]:
         """Present patterns until there are `until` in all, the deadline passes, or it converges."""

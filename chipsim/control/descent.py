@@ -18,6 +18,7 @@ class Descent(Rule[Measures]):
     """The controller keeps the weights in full precision, and the machine holds what it can."""
 
     STATE = ("weights", "_velocity", "_summed")
+    LIKE = "weight-perturbation"
 
     def __init__(self, driver: Measures, seed: int) -> None:
         super().__init__(driver, seed)

@@ -204,7 +204,7 @@ class Driver(Stateful, ABC):
 def square_matrix(matrix: npt.ArrayLike) -> Array:
     try:
         weights = np.array(matrix, np.float64)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         raise SpecError(
             "the weights are not a matrix of numbers; give rows of one length"
         ) from None

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from chipsim.bus.registers import PROGRAM
 from chipsim.control import schedules
-from chipsim.control.program import Program
+from chipsim.control.program import SETTLE, Program
 from chipsim.kernels.instructions import RAMP
 from chipsim.spec.chips import TILE_NEURONS
 from chipsim.spec.layout import node_slowdown
@@ -43,6 +43,8 @@ def _ramps(kind: str, settings: Settings, fan_in: int) -> list[schedules.Ramp]:
     More synapses sum to larger currents, so the anneal starts hotter. They also share the work
     and each learns a smaller weight, which the last of the noise would swamp.
     """
+    if settings.schedule and kind != SETTLE:  # the user's own reaches the chips as written
+        return schedules.in_time(kind, settings)
     growth = max(fan_in / (TILE_NEURONS - 1), 1)
     hotter = growth ** settings.real("chip.gain_range_exponent")
     colder = hotter ** settings.real("chip.noise_floor_exponent")

@@ -19,6 +19,7 @@ class Rule(Stateful, ABC, Generic[Protocol]):
     """A rule keeps what it must remember in STATE, never in a generator's locals."""
 
     STATE: ClassVar[tuple[str, ...]] = ("patterns", "answers")
+    LIKE: ClassVar[str] = "mean-field"  # a user's rule gets this one's board, network and settings
 
     def __init__(self, driver: Protocol, seed: int) -> None:
         self.driver, self.seed = driver, seed

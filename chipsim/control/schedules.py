@@ -1,12 +1,15 @@
 """The three anneals, as ramps of gain and noise: in time for hardware, in sweeps for software."""
 
+import itertools
 import math
 from typing import NamedTuple
 
 import numpy as np
 
 from chipsim.control.program import SETTLE
+from chipsim.errors import SpecError
 from chipsim.kernels.compiler import Array
+from chipsim.spec.schedule import Point
 from chipsim.spec.settings import Settings
 
 
@@ -26,10 +29,25 @@ class Sweeps(NamedTuple):
     temperature: float
 
 
+def _through(points: list[Point], kind: str) -> list[Ramp]:
+    if kind == "mean-field" and any(point.noise for point in points):
+        raise SpecError("anneal.schedule has noise, but mean-field has none; use noise-gain")
+    if kind == "boltzmann" and len({point.gain for point in points}) > 1:
+        raise SpecError("anneal.schedule moves the gain, but boltzmann holds it; use noise-gain")
+    ramps = [
+        Ramp(end.time_ns - start.time_ns, start.gain, end.gain, start.noise, end.noise)
+        for start, end in itertools.pairwise(points)
+        if end.time_ns > start.time_ns
+    ]
+    return [*ramps, Ramp(0, points[-1].gain, points[-1].gain, 0, 0)]
+
+
 def in_time(kind: str, settings: Settings) -> list[Ramp]:
     if kind == SETTLE:
         gain = settings.real("rule.gain")
         return [Ramp(settings.whole("rule.settle_time"), gain, gain, 0, 0)]
+    if settings.schedule:
+        return _through(settings.schedule, kind)
     final_gain = settings.real("anneal.final_gain")
     gain = final_gain if kind == "boltzmann" else settings.real("anneal.start_gain")
     noise = 0.0 if kind == "mean-field" else settings.real("anneal.noise")

@@ -79,7 +79,7 @@ class ChipArray(Stateful):
             settings.whole("noise.register_bits"), self.tiles.size * WIDTH, keyed.key("noise", seed)
         ).reshape(-1, WIDTH)
         self.tiles["node"] = self.tiles["offset"]  # at rest, so no result depends on the bus's pace
-        self.core["gain"] = self.core["gain_target"] = settings.real("anneal.final_gain")
+        self.core["gain"] = self.core["gain_target"] = settings.final_gain
         self.core["gain_ratio"] = self.core["noise_ratio"] = 1
 
     def configure(self, settings: Settings) -> None:

@@ -61,7 +61,7 @@ class Checkpoint:
     def weights(self) -> Array:
         return self.arrays[_WEIGHTS]
 
-    def machine(self, task: Task) -> Machine:
+    def machine(self, task: Task, own_rule: type | None = None) -> Machine:
         """Return the saved machine, running again, given the task that it was learning."""
         header = self.header
         if fingerprint(task) != header.task_fingerprint:
@@ -69,8 +69,15 @@ class Checkpoint:
                 f"{self.path} was trained on {header.task}, and {task.name} has other data; give "
                 "that, or use --load to put its weights on a fresh machine"
             )
+        if header.own_rule and not own_rule:
+            raise SpecError(
+                f"{self.path} was trained by the class {header.own_rule}; give that as the rule "
+                "in Python, or use --load"
+            )
         machine = Machine(header.description(), header.time_ns)
-        machine.attach(Lesson(task, header.network.built(), header.rule), keeps_defaults=True)
+        machine.attach(
+            Lesson(task, header.network.built(), header.rule, own_rule), keeps_defaults=True
+        )
         snapshot = machine.snapshot()
         for name, column in _columns(snapshot):
             stored = self.arrays.get(_STATE + name)

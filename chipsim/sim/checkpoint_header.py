@@ -31,19 +31,17 @@ class StoredNetwork(_Stored):
     layers: tuple[int, ...]
     connect: str
     two_way: bool
-    links: list[list[int]]  # target and source, only if they are listed
+    links: list[str] | None  # only if they are listed
 
     @classmethod
     def of(cls, network: Network) -> Self:
-        links = np.frombuffer(network.listed, np.int32).reshape(-1, 2).tolist()
+        links = list(network.written) if network.listed else None
         return cls(
             layers=network.layers, connect=network.connect, two_way=network.two_way, links=links
         )
 
     def built(self) -> Network:
-        return Network(
-            self.layers, self.connect, self.two_way, np.array(self.links, np.int32).tobytes()
-        )
+        return Network.of(self.layers, self.links or self.connect, self.two_way)
 
 
 class Header(_Stored):
@@ -66,6 +64,7 @@ class Header(_Stored):
     built_for: StoredNetwork | None
     network: StoredNetwork
     rule: str
+    own_rule: str | None = None  # the name of the user's class
     task: str
     task_kind: str
     task_fingerprint: str
@@ -94,6 +93,7 @@ class Header(_Stored):
             built_for=StoredNetwork.of(description.network) if description.network else None,
             network=StoredNetwork.of(lesson.network),
             rule=lesson.rule,
+            own_rule=lesson.rule_name if lesson.own_rule else None,
             task=lesson.task.name,
             task_kind=lesson.task.kind,
             task_fingerprint=fingerprint(lesson.task),

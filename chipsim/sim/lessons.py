@@ -9,6 +9,8 @@ import numpy as np
 from chipsim.errors import SpecError
 from chipsim.sim.machine import Machine
 from chipsim.spec.lesson import Lesson, plan_lesson
+from chipsim.spec.network import Connect
+from chipsim.spec.rules import Choice
 from chipsim.spec.task import Task
 
 Layers: TypeAlias = str | Sequence[int] | None
@@ -17,9 +19,9 @@ Layers: TypeAlias = str | Sequence[int] | None
 class Wishes(NamedTuple):
     """What the user said of a lesson. None leaves it as it is, or to the defaults."""
 
-    rule: str | None
+    rule: Choice
     layers: Layers
-    connect: str | None
+    connect: Connect
 
 
 def _same_data(one: Task, other: Task) -> bool:
@@ -33,16 +35,12 @@ def plan(machine: Machine, task: Task, wishes: Wishes, built_for: Wishes) -> Les
     if present and not _same_data(present.task, task.with_outputs(present.network.layers[-1])):
         present = None
     if present:
-        rule = rule or present.rule
-        built_for = Wishes(rule, present.network.layers, present.network.connect)
+        rule = rule or present.own_rule or present.rule
+        built_for = Wishes(rule, present.network.layers, present.network.written)
     if layers is None:
         layers, connect = built_for.layers, connect or built_for.connect
     lesson = plan_lesson(task, machine.settings.board, rule, layers, connect, machine.settings.room)
-    return (
-        present
-        if present and (lesson.network, lesson.rule) == (present.network, present.rule)
-        else lesson
-    )
+    return present if present and replace(lesson, task=present.task) == present else lesson
 
 
 def goes_on(machine: Machine, lesson: Lesson) -> bool:

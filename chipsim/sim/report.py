@@ -60,9 +60,11 @@ def measure(machine: Machine, test: Task | None) -> dict[str, Any]:
             )
         if len(task.inputs) > MOST_SCORED:
             warnings.append(f"{task.name} is scored on a sample of {MOST_SCORED:,} rows")
-    directions = 2 if network.two_way else 1
-    synapses = int(np.count_nonzero(network.links)) // directions
-    at_limit, scored = driver.count_at_limit(weights) // directions, scores(twin, test)
+    directions, links, held = 1, network.links, weights
+    if network.two_way:  # a cut direction holds its synapse's weight all the same
+        directions, links, held = 2, links | links.T, np.where(links, weights, weights.T)
+    synapses = int(np.count_nonzero(links)) // directions
+    at_limit, scored = driver.count_at_limit(held) // directions, scores(twin, test)
     if not network.two_way and not scored["converged"] and 2 * at_limit > synapses:
         warnings.append(
             f"the run diverged: {at_limit} of {synapses} weights are at their limit; lower "
@@ -71,9 +73,10 @@ def measure(machine: Machine, test: Task | None) -> dict[str, Any]:
     return {
         "task": lesson.task.name,
         "board": machine.settings.board.name,
-        "rule": lesson.rule,
+        "rule": lesson.rule_name,
         "layers": list(network.layers),
         "connect": network.connect,
+        "links": network.written if network.listed else None,
         "seed": machine.description.seed,
         "die": machine.description.die,
         "patterns": rule.patterns,
@@ -94,6 +97,6 @@ def measure(machine: Machine, test: Task | None) -> dict[str, Any]:
         "faults": list(map(str, machine.description.faults)),
         "version": VERSION,
         "without": sorted(machine.settings.without),
-        "settings": machine.settings.as_options(lesson.rule, network.connect),
+        "settings": machine.settings.as_options(lesson.rule, network.behaves_as),
         "curve": rule.answers.curve(),
     }

@@ -19,7 +19,7 @@ from chipsim.spec.catalogue import BOARDS, CASCADE_ONLY, CHIP
 from chipsim.spec.chips import TILE_NEURONS
 from chipsim.spec.faults import parse_faults
 from chipsim.spec.lesson import Lesson, plan_lesson, refuse_misfit
-from chipsim.spec.network import parse_layers
+from chipsim.spec.network import Connect, Network, is_listed, parse_layers
 from chipsim.spec.numbers import whole_number
 from chipsim.spec.settings import Settings
 from chipsim.spec.task import Task, TaskSource, load_task
@@ -41,9 +41,9 @@ class Request:
 
     task: TaskSource
     board: str | os.PathLike[str] | Board | None = None
-    rule: str | None = None
+    rule: rules.Choice = None
     layers: Layers = None
-    connect: str | None = None
+    connect: Connect = None
     target: str | Sequence[str] | None = None
     seed: int | None = None
     die: int | None = None
@@ -56,9 +56,8 @@ class Request:
     def files(self) -> list[str]:
         """Return the names of the files that the run reads, and that no output may replace."""
         load = self.load.path if isinstance(self.load, Checkpoint) else self.load
-        return [
-            os.fspath(path) for path in (self.board, load) if isinstance(path, str | os.PathLike)
-        ]
+        boards = load_board(self.board).files if self.board else ()
+        return [*boards, *([os.fspath(load)] if load else [])]
 
     def prepare(self) -> Prepared:
         if self.resume is not None and self.load is not None:
@@ -90,7 +89,7 @@ class Request:
         return home
 
     def _fresh(self, lesson: Lesson, settings: Settings) -> Machine:
-        settings.refuse_unused(lesson.rule, lesson.network.connect)
+        settings.refuse_unused(lesson.rule, lesson.network.behaves_as)
         return Machine.powered_on(
             Description.of(settings, self.seed or 0, self.die or 0, lesson.network, self.faults)
         )
@@ -101,9 +100,12 @@ class Request:
         """Refuse an option that is given, and is not what the checkpoint has."""
         network = saved.header.network.built()
         layers = None if self.layers is None else "-".join(map(str, parse_layers(self.layers)))
+        connect = self.connect
+        if connect is not None and is_listed(connect):
+            connect = Network.of(network.layers, connect, network.two_way).written
         for name, (given, stored) in {
             "layers": (layers, str(network)),
-            "connect": (self.connect, network.connect),
+            "connect": (connect, network.written),
             **pairs,
         }.items():
             if given is not None and given != stored:
@@ -116,7 +118,7 @@ class Request:
         stored = description.settings
         asked = Settings.of(stored.board, self.settings, self.without)
         pairs = {
-            "rule": (self.rule, header.rule),
+            "rule": (getattr(self.rule, "__name__", self.rule), header.own_rule or header.rule),
             "seed": (None if self.seed is None else whole_number(self.seed, "seed"), header.seed),
             "die": (None if self.die is None else whole_number(self.die, "die"), header.die),
             "without": (
@@ -142,7 +144,7 @@ class Request:
             saved, pairs, ", or use --load; a setting can also change at a later @TIME"
         )
         task = load_task(self.task, self.target).with_outputs(header.network.layers[-1])
-        machine = saved.machine(task)
+        machine = saved.machine(task, rules.own_class(self.rule))
         known = (*stored.changes, *stored.past_changes)
         later = [change for change in asked.changes if change not in known]
         faults = [
@@ -156,7 +158,7 @@ class Request:
                 )
         if later:
             changed = machine.settings.with_changes(later)
-            changed.refuse_unused(header.rule, header.network.connect)
+            changed.refuse_unused(header.rule, header.network.built().behaves_as)
             machine.change(changed)
         machine.add_faults(faults)
         return Prepared(machine, machine.driver.lesson)
@@ -166,7 +168,12 @@ class Request:
         self._refuse_other(saved, {}, "")
         network, rule = header.network.built(), rules.chosen(self.rule or header.rule, "", None)
         board = stored.board if self.board is None else load_board(self.board)
-        lesson = Lesson(load_task(self.task, self.target, header.scaling), network, rule)
+        lesson = Lesson(
+            load_task(self.task, self.target, header.scaling),
+            network,
+            rule,
+            rules.own_class(self.rule),
+        )
         kinds = [
             _kind_of_weight(*case)
             for case in ((header.machine, header.rule), (board.machine, rule))

@@ -39,12 +39,14 @@ class Result:
     trace: dict[str, Any] | None
     version: str
     without: list[str]
+    links: list[str] | None = field(repr=False)
     settings: dict[str, str | list[str]] = field(repr=False)
     weights: list[list[float]] = field(repr=False)
     placement: list[int] = field(repr=False)
     chips: list[str] | None = field(repr=False)
     curve: list[dict[str, float]] = field(repr=False)
     rig: "Rig" = field(repr=False, compare=False)
+    asked: dict[str, Any] | None = field(default=None, repr=False)  # None on a Rig driven by hand
 
     @property
     def heading(self) -> str:

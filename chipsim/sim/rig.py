@@ -17,7 +17,7 @@ from chipsim.control.tally import Score
 from chipsim.errors import SpecError
 from chipsim.files import check_output
 from chipsim.kernels.compiler import Array
-from chipsim.sim import checkpoint, lessons, selftest, tracing
+from chipsim.sim import checkpoint, lessons, repeat, selftest, tracing
 from chipsim.sim.lessons import Layers, Wishes
 from chipsim.sim.machine import Description, Machine, delegating
 from chipsim.sim.request import Request
@@ -28,8 +28,9 @@ from chipsim.spec.board import Board, load_board
 from chipsim.spec.catalogue import BOARDS
 from chipsim.spec.faults import parse_faults
 from chipsim.spec.lesson import Lesson
-from chipsim.spec.network import SEQUENTIAL, Network, parse_layers
+from chipsim.spec.network import SEQUENTIAL, Connect, Network, parse_layers
 from chipsim.spec.numbers import whole_number
+from chipsim.spec.rules import Choice
 from chipsim.spec.settings import Settings
 from chipsim.spec.task import TaskSource, load_task
 
@@ -49,13 +50,13 @@ class Rig:
         without: str | Iterable[str] = (),
         faults: str | Iterable[str] = (),
         layers: Layers = None,
-        connect: str | None = None,
+        connect: Connect = None,
     ) -> None:
         resolved = Settings.of(load_board(board), settings or {}, without)
         network = None
         if layers is not None:
             two_way = resolved.board.machine != BOARDS and connect not in SEQUENTIAL
-            network = Network(parse_layers(layers), connect or "layered", two_way)
+            network = Network.of(parse_layers(layers), connect or "layered", two_way)
         self.machine = Machine.powered_on(Description.of(resolved, seed, die, network, faults))
         self._built_for = Wishes(None, layers, connect)
 
@@ -64,7 +65,7 @@ class Rig:
         rig, network = cls.__new__(cls), machine.description.network
         rig.machine = machine
         rig._built_for = Wishes(
-            None, *((network.layers, network.connect) if network else (None, None))
+            None, *((network.layers, network.written) if network else (None, None))
         )
         return rig
 
@@ -161,9 +162,9 @@ class Rig:
         task: TaskSource,
         *,
         target: Names = None,
-        rule: str | None = None,
+        rule: Choice = None,
         layers: Layers = None,
-        connect: str | None = None,
+        connect: Connect = None,
     ) -> None:
         """Set up a task and its network without training, for a controller of your own."""
         lesson = self._plan(task, target, Wishes(rule, layers, connect))
@@ -185,9 +186,9 @@ class Rig:
         task: TaskSource,
         *,
         target: Names = None,
-        rule: str | None = None,
+        rule: Choice = None,
         layers: Layers = None,
-        connect: str | None = None,
+        connect: Connect = None,
         **options: Any,
     ) -> Result:
         """Train, and score on a copy. A second call with the same lesson goes on from the first."""
@@ -212,11 +213,13 @@ class Rig:
             usual = machine.settings.board.entries.get(name) or machine.settings.defaults[name]
             if machine.settings.value(name) != usual.value:
                 raise SpecError(f"{name} has no effect with --patterns or --duration; leave it out")
+        asked = options
         options = options if weights is None else replace(options, initial_weights=weights)
         result = cls.of(machine)._train(
             lesson, options, request.files(), are_totals=bool(request.resume)
         )
         result.warnings += notes
+        result.asked = repeat.note(request, asked, lesson)
         return result
 
     def _train(
@@ -231,7 +234,13 @@ class Rig:
         settings = machine.settings if goes_on else lesson.with_defaults(machine.settings)
         first = machine.patterns if goes_on else 0
         plan = RunPlan(
-            options, settings, machine.description.faults, first, machine.now_ns, are_totals
+            options,
+            lesson.network,
+            settings,
+            machine.description.faults,
+            first,
+            machine.now_ns,
+            are_totals,
         )
         test = (
             None if options.test is None else load_task(options.test, scaling=lesson.task.scaling)
@@ -259,9 +268,9 @@ class Rig:
         task: TaskSource,
         *,
         target: Names = None,
-        rule: str | None = None,
+        rule: Choice = None,
         layers: Layers = None,
-        connect: str | None = None,
+        connect: Connect = None,
     ) -> Score:
         """Score the present weights on a copy of the machine. Data is scaled as in training."""
         twin, wishes = self.machine.paused_copy(), Wishes(rule, layers, connect)

@@ -14,6 +14,7 @@ from chipsim.control.driver import square_matrix
 from chipsim.errors import SpecError, unknown
 from chipsim.spec.catalogue import CHIP
 from chipsim.spec.faults import Fault
+from chipsim.spec.network import Network
 from chipsim.spec.numbers import whole_number
 from chipsim.spec.settings import Settings
 from chipsim.spec.task import TaskSource
@@ -34,7 +35,7 @@ class RunOptions:
     """As the user wrote them. Limits count from where the machine is."""
 
     test: TaskSource | None = None
-    initial_weights: npt.ArrayLike | None = None
+    initial_weights: npt.ArrayLike | Mapping[str, float] | None = None
     save: str | os.PathLike[str] | None = None
     patterns: int | str | None = None
     duration: str | None = None
@@ -79,6 +80,7 @@ class RunPlan:
     def __init__(
         self,
         options: RunOptions,
+        network: Network,
         settings: Settings,
         faults: Sequence[Fault],
         first: int,
@@ -91,9 +93,9 @@ class RunPlan:
             start_ns,
             are_totals,
         )
-        self.weights = (
-            None if options.initial_weights is None else square_matrix(options.initial_weights)
-        )
+        weights = options.initial_weights
+        weights = network.weights_of(weights) if isinstance(weights, Mapping) else weights
+        self.weights = None if weights is None else square_matrix(weights)
         self._plan_limits(settings)
         self._plan_idling(settings)
         self._plan_trace(settings)

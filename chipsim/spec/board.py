@@ -3,6 +3,7 @@
 import functools
 import os
 import tomllib
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -35,6 +36,7 @@ class Board:
     description: str
     entries: Mapping[str, Entry]
     chips: tuple[ListedChip, ...] = ()  # a cascade's; none for whichever are needed
+    files: tuple[str, ...] = ()  # that it was read from: its own, and those that it extends
 
     @property
     def is_cascade(self) -> bool:
@@ -46,7 +48,7 @@ class Board:
 
 
 class _Written(pydantic.BaseModel, extra="forbid", strict=True):
-    value: str | int | float
+    value: str | int | float | list[Any]
     published: str | None = None
     fitted: str | None = None
     assumed: str | None = None
@@ -72,11 +74,11 @@ def find_setting(name: str, machine: str, board_name: str) -> Setting:
     )
 
 
-def _leaves(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+def leaves(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in table.items():
         name = prefix + key.lower()
         if isinstance(value, dict) and "." not in name:
-            yield from _leaves(value, f"{name}.")
+            yield from leaves(value, f"{name}.")
         else:
             yield name, value
 
@@ -98,7 +100,7 @@ def _entry(setting: Setting, written: Any) -> Entry:
 def read_entries(table: Mapping[str, Any], machine: str, board_name: str) -> dict[str, Entry]:
     """Return the settings in the sections of a TOML table."""
     entries = {}
-    for name, written in _leaves(table):
+    for name, written in leaves(table):
         if name in entries:
             raise SpecError(f"{name} is set twice; remove one")
         entries[name] = _entry(find_setting(name, machine, board_name), written)
@@ -111,7 +113,7 @@ def read_toml(path: Path) -> dict[str, Any]:
             text = file.read(MAX_FILE_BYTES + 1)
         if len(text) > MAX_FILE_BYTES:
             raise SpecError(f"{path} is larger than the limit of {MAX_FILE_BYTES:,} characters")
-        return {key.lower(): value for key, value in tomllib.loads(text).items()}
+        table = tomllib.loads(text)
     except OSError as error:
         raise SpecError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError:
@@ -120,16 +122,22 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise SpecError(
             f'{path} is not valid TOML: {error}. Quantities need quotes: "10us"'
         ) from None
+    for key, count in Counter(map(str.lower, table)).most_common(1):
+        if count > 1:
+            raise SpecError(f"{path} has {key} twice, in different letter cases; remove one")
+    return {key.lower(): value for key, value in table.items()}
+
+
+def check_format(written: object, known: int) -> None:
+    if written != known:
+        raise SpecError(f"format is {written!r}, but this chipsim reads {known}; upgrade it")
 
 
 def _read(name: str, path: Path, depth: int) -> Board:
     table = read_toml(path)
     try:
         header = _Header.model_validate(table)
-        if header.format != FORMAT:
-            raise SpecError(
-                f"format is {header.format}, but this chipsim reads {FORMAT}; upgrade it"
-            )
+        check_format(header.format, FORMAT)
         if header.extends is not None:
             base = _find(header.extends, path.parent, depth + 1)
         else:
@@ -138,7 +146,14 @@ def _read(name: str, path: Path, depth: int) -> Board:
             raise SpecError(f'say which board it builds on, such as extends = "{MACHINES[0]}"')
         entries = {**base.entries, **read_entries(header.model_extra or {}, base.machine, name)}
         chips = base.chips if header.chips is None else read_chip_list(header.chips)
-        board = Board(name, base.machine, header.description or base.description, entries, chips)
+        board = Board(
+            name,
+            base.machine,
+            header.description or base.description,
+            entries,
+            chips,
+            (str(path), *base.files),
+        )
         _check(board)
     except pydantic.ValidationError as error:
         first = error.errors()[0]

@@ -36,6 +36,16 @@ _volts = partial(_boards, unit="V", high=100)
 _weight_volts = partial(_volts, unit_optional=True)
 _delay = partial(_time, machines=(BOARDS,), low=1e-9)
 _bits = partial(_whole, machines=(BOARDS,), low=2, high=24)
+_schedule = partial(
+    Setting,
+    "anneal.schedule",
+    "points of TIME:GAIN:NOISE, in place of the hold and the one ramp",
+    "schedule",
+    may_be_off=True,
+    fixed=True,
+    rules=_ANNEALED,
+)
+_UNSCHEDULED = ("anneal.schedule", None)
 
 # fmt: off
 _SETTINGS = [
@@ -49,9 +59,9 @@ _SETTINGS = [
     _real("chip.noise_slew", "fastest change of the noise amplitude", unit="A/s", low=1e-6,
           rules=_NOISY),
     _real("chip.gain_range_exponent", "past one chip's fan-in, the gain falls and the first noise "
-          "rises by this power of it", high=1),
+          "rises by this power of it", high=1, only_with=_UNSCHEDULED),
     _real("chip.noise_floor_exponent", "the last noise falls by this power of that factor", high=4,
-          rules=_NOISY),
+          rules=_NOISY, only_with=_UNSCHEDULED),
     _real("neuron.supply", "a neuron's output runs from 0 V to this", unit="V", low=0.1, high=100,
           fixed=True),
     _current("neuron.reference_current", "a neuron gives tanh(gain x input / this)", low=1e-12,
@@ -64,16 +74,18 @@ _SETTINGS = [
     _whole("noise.bits", "bits summed into each binomial sample", high=8, rules=_NOISY),
     _real("mismatch.synapse_gain", "sigma of a synapse's gain", high=1, impairment="mismatch"),
     _current("mismatch.neuron_offset", "sigma of a neuron's input offset", impairment="mismatch"),
-    _ticks("anneal.duration", "length of step 3", high=10, rules=_ANNEALED),
+    _ticks("anneal.duration", "length of step 3", high=10, rules=_ANNEALED, only_with=_UNSCHEDULED),
     _real("anneal.hold", "share of the anneal in which the controls reach their start", high=0.99,
-          machines=(CHIP, BOARDS), rules=_ANNEALED),
-    _current("anneal.noise", "rms noise current at the start", rules=_NOISY),
+          machines=(CHIP, BOARDS), rules=_ANNEALED, only_with=_UNSCHEDULED),
+    _current("anneal.noise", "rms noise current at the start", rules=_NOISY,
+             only_with=_UNSCHEDULED),
     _real("anneal.noise_fall", "factor by which the noise falls before it is cut", low=1, high=1e6,
-          machines=(CHIP, BOARDS), rules=_NOISY),
+          machines=(CHIP, BOARDS), rules=_NOISY, only_with=_UNSCHEDULED),
     _real("anneal.start_gain", "gain at the start", low=1e-6, high=1e3, rules=_SHARPENED,
-          machines=(CHIP, BOARDS)),
+          machines=(CHIP, BOARDS), only_with=_UNSCHEDULED),
     _real("anneal.final_gain", "gain at the end, and all through a noise anneal", low=1e-6,
-          high=1e3, machines=(CHIP, BOARDS), rules=_ANNEALED),
+          high=1e3, machines=(CHIP, BOARDS), rules=_ANNEALED, only_with=_UNSCHEDULED),
+    _schedule(machines=(CHIP,), unit="A"),
     _ticks("step.release", "length of step 1"),
     _ticks("step.present", "length of step 2"),
     _ticks("step.latch", "length of steps 4 and 7", rules=_ANNEALED),
@@ -150,10 +162,13 @@ _SETTINGS = [
     _whole("solver.steps", "the emulator's steps in a neuron's time constant", machines=(BOARDS,),
            high=1000),
     _volts("solver.tolerance", "changes smaller than this are not followed", low=1e-9, high=1),
-    _delay("anneal.duration", "the waits of an anneal, between its writes", rules=_ANNEALED),
+    _delay("anneal.duration", "the waits of an anneal, between its writes", rules=_ANNEALED,
+           only_with=_UNSCHEDULED),
     _whole("anneal.steps", "settings of gain and noise in an anneal", machines=(BOARDS,),
            high=10000, rules=_ANNEALED),
-    _volts("anneal.noise", "rms noise at a neuron's port at the start", rules=_NOISY),
+    _volts("anneal.noise", "rms noise at a neuron's port at the start", rules=_NOISY,
+           only_with=_UNSCHEDULED),
+    _schedule(machines=(BOARDS,), unit="V"),
 
     _software("chip.weight_bits", "bits of a weight, without its sign", high=8, fixed=True),
     _software("chip.full_scale_units", "weight units in the largest weight", high=1000, fixed=True),

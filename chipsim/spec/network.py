@@ -2,18 +2,27 @@
 
 import functools
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 import numpy as np
 import numpy.typing as npt
 
+from chipsim import units
 from chipsim.errors import SpecError, unknown
+from chipsim.spec import links as written_links
 
 MAX_NEURONS = 4096
 SEQUENTIAL = ("elman", "continuous")  # these remember from one step of a sequence to the next
 LISTED = "listed"
 CONNECTIONS = ("layered", "direct", "full", "recurrent", *SEQUENTIAL)
+
+Connect: TypeAlias = str | Sequence[str] | None  # one of CONNECTIONS, or links
+
+
+def is_listed(connect: Connect) -> bool:
+    return isinstance(connect, list | tuple) or "->" in str(connect)
 
 
 def parse_layers(layers: str | Sequence[int]) -> tuple[int, ...]:
@@ -36,21 +45,63 @@ def parse_layers(layers: str | Sequence[int]) -> tuple[int, ...]:
     return sizes
 
 
+def _longest_chain(links: npt.NDArray[np.bool_]) -> int:
+    """Return how many neurons the longest chain of links has, or 0 if there is a loop."""
+    awaited, length = links.sum(axis=1), 0
+    while (ready := awaited == 0).any():
+        awaited -= links[:, ready].sum(axis=1) + ready
+        length += 1
+    return length if (awaited < 0).all() else 0
+
+
 @dataclass(frozen=True)
 class Network:
     layers: tuple[int, ...]
     connect: str
-    two_way: bool  # a link carries both directions with one weight, as annealed rules need
-    listed: bytes = field(default=b"", repr=False)  # `listed` links: int32 pairs of target, source
+    two_way: bool  # both directions share one weight, as annealed rules need; a list may cut one
+    listed: bytes = field(default=b"", repr=False)  # the bits of `links`, if they are listed
 
     def __post_init__(self) -> None:
-        if self.connect not in CONNECTIONS and self.connect != LISTED:
+        if self.connect not in CONNECTIONS and not self.listed:
             raise unknown("connection", self.connect, CONNECTIONS)
 
     @classmethod
     def of_links(cls, layers: tuple[int, ...], links: npt.ArrayLike, two_way: bool) -> "Network":
-        """Return the network with just these links, each a target and a source."""
-        return cls(layers, LISTED, two_way, np.asarray(links, np.int32).tobytes())
+        """Return the network with just the links that are true in `links[target, source]`."""
+        return cls(layers, LISTED, two_way, np.packbits(np.asarray(links, np.bool_)).tobytes())
+
+    @classmethod
+    def of(cls, layers: tuple[int, ...], connect: str | Sequence[str], two_way: bool) -> "Network":
+        """Return the network with a kind of connections, or with the links that a user lists."""
+        if not is_listed(connect):
+            return cls(layers, str(connect), two_way)
+        links = written_links.parse(connect, sum(layers) + 1)
+        network = cls.of_links(layers, links, two_way)
+        clamped = [*network.inputs, network.bias]
+        for row, source in np.argwhere((links & ~(links.T & two_way))[clamped])[:1]:
+            raise SpecError(
+                f"the link {source} -> {clamped[row]} feeds an input or the bias, which is "
+                f"clamped; write only {clamped[row]} -> {source}"
+            )
+        for output in network.outputs:
+            if not links[output].any():
+                raise SpecError(f"no link feeds the output {output}; add one, like 0 -> {output}")
+        return network
+
+    @property
+    def written(self) -> str | list[str]:
+        """The connections, as `of` takes them."""
+        return written_links.show(self.links) if self.listed else self.connect
+
+    def weights_of(self, by_link: Mapping[str, object]) -> npt.NDArray[np.float64]:
+        """Return the matrix for weights like {"0 -> 2": 3}. Later links stand over earlier ones."""
+        weights = np.full(self.links.shape, np.nan)
+        for link, weight in by_link.items():
+            number = units.exact(weight, "", f"the weight of {link!r}")
+            written_links.mark(weights, link, float(number))
+        if self.two_way:  # a synapse has one weight, whichever way it was named
+            weights = np.where(np.isnan(weights) & self.links, weights.T, weights)
+        return np.asarray(np.where(np.isnan(weights), 0, weights))
 
     def __str__(self) -> str:
         return "-".join(map(str, self.layers))
@@ -73,17 +124,27 @@ class Network:
 
     @property
     def is_deep(self) -> bool:
-        return len(self.layers) > 3
+        """Whether hidden neurons must agree with each other, and so anneal under the teacher."""
+        hidden = slice(self.layers[0], self.outputs.start)
+        return bool(self.links[hidden, hidden].any()) if self.listed else len(self.layers) > 3
+
+    @functools.cached_property
+    def depth(self) -> int:
+        """Neurons that a signal passes on its longest way, going round no loop."""
+        if not self.listed:
+            return len(self.layers) - 1
+        free = self.links[self.layers[0] : self.bias, self.layers[0] : self.bias]
+        return _longest_chain(free) or _longest_chain(np.tril(free))
 
     @property
-    def depth(self) -> int:
-        """Layers of neurons between an input and an output."""
-        return len(self.layers) - 1
+    def behaves_as(self) -> str:
+        """The kind of connections whose settings and defaults apply."""
+        return "recurrent" if self.listed and self.has_feedback else self.connect
 
     @property
     def has_feedback(self) -> bool:
         """Whether a neuron's output can come back to it at once, and not only by an Elman copy."""
-        if self.connect == LISTED and np.triu(self.links[:-1, :-1]).any():
+        if self.listed and np.triu(self.links[:-1, :-1]).any():
             return True
         return self.two_way or self.connect in ("full", "recurrent", "continuous")
 
@@ -102,10 +163,10 @@ class Network:
     @functools.cached_property
     def links(self) -> npt.NDArray[np.bool_]:
         """`links[i, j]` says whether neuron j feeds neuron i."""
+        if self.listed:
+            bits = np.unpackbits(np.frombuffer(self.listed, np.uint8), count=self.size**2)
+            return bits.view(np.bool_).reshape(self.size, self.size)
         links = np.zeros((self.size, self.size), np.bool_)
-        if self.connect == LISTED:
-            links[*np.frombuffer(self.listed, np.int32).reshape(-1, 2).T] = True
-            return links | links.T if self.two_way else links
         layer = self._layer_of[:-1]
         target, source = layer[:, None], layer[None, :]
         links[:-1, -1] = layer > 0

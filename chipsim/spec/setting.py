@@ -7,6 +7,7 @@ from typing import Literal, TypeAlias
 
 from chipsim import units
 from chipsim.errors import SpecError
+from chipsim.spec import schedule
 
 Value: TypeAlias = int | float | str | None  # a time is whole nanoseconds; None is "off"
 
@@ -15,7 +16,7 @@ Value: TypeAlias = int | float | str | None  # a time is whole nanoseconds; None
 class Setting:
     name: str
     meaning: str
-    kind: Literal["time", "real", "whole", "choice", "address"]
+    kind: Literal["time", "real", "whole", "choice", "address", "schedule"]
     machines: tuple[str, ...]
     unit: str = ""
     low: float = 0  # limits are in `unit`, and inclusive
@@ -29,13 +30,15 @@ class Setting:
     rules: tuple[str, ...] = ()  # the rules that use it; empty for all
     connects: tuple[str, ...] = ()  # the kinds of network that use it; empty for all
     impairment: str = ""  # what switches it to zero
-    only_with: tuple[str, str] | None = None  # another setting, and the value that it must have
+    only_with: tuple[str, Value] | None = None  # another setting, and the value that it must have
 
     def parse(self, written: object) -> Value:
         """Return the value that the user wrote, or refuse it. Nothing is clipped or rounded."""
         word = str(written).strip().lower()
         if self.may_be_off and word == self.off_word:
             return None
+        if self.kind == "schedule":
+            return schedule.show(schedule.parse(written, self.unit), self.unit)
         if self.kind == "choice":
             if word not in self.choices:
                 raise SpecError(
@@ -68,7 +71,7 @@ class Setting:
             return f"{int(value):#010x}"
         if self.kind == "time":
             return units.show_ns(int(value), digits=19)
-        return units.show(value, self.unit, digits=15)
+        return units.show_all(value, self.unit)
 
     def _limits(self) -> str:
         low, high = (units.show(min(x, 1e99), self.unit, digits=12) for x in (self.low, self.high))

@@ -3,13 +3,15 @@
 import functools
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, cast
 
 from chipsim import units
 from chipsim.errors import SpecError, unknown
+from chipsim.spec import schedule
 from chipsim.spec.board import Board, Entry, find_setting
 from chipsim.spec.catalogue import CASCADE_ONLY, CHIP, IMPAIRMENTS, SOFTWARE
 from chipsim.spec.chips import TILE_NEURONS
+from chipsim.spec.schedule import Point
 from chipsim.spec.setting import Value
 
 
@@ -67,7 +69,10 @@ class Settings:
                     f"{setting.name} has no effect with {setting.impairment} switched off; "
                     "leave out one or the other"
                 )
-            for text in texts if isinstance(texts, list | tuple) else [texts]:
+            are_several = isinstance(texts, list | tuple)
+            if setting.kind == "schedule" and isinstance(texts, list | tuple):
+                are_several = bool(texts) and all(isinstance(text, str) for text in texts)
+            for text in cast(Iterable[object], texts) if are_several else [texts]:
                 value, is_timed, when = str(text).partition("@")
                 if not is_timed and (now_ns or past_changes):
                     past_changes.append(Change(now_ns, setting.name, setting.parse(text)))
@@ -137,7 +142,10 @@ class Settings:
             if name in self._chosen and setting.only_with:
                 other, needed = setting.only_with
                 if self.value(other) != needed:
-                    raise SpecError(f"{name} has no effect unless {other}={needed}; leave it out")
+                    shown = self.board.catalogue[other].show(needed)
+                    raise SpecError(f"{name} has no effect unless {other}={shown}; leave it out")
+        for point in self.schedule:
+            units.on_tick(point.time_ns, self.tick_ns, f"a time in {schedule.NAME}")
 
     def _why_unused(self, name: str, rule: str, connect: str) -> str:
         setting = self.board.catalogue[name]
@@ -160,11 +168,11 @@ class Settings:
         first, written = self.at_power_on, {}
         for name, entry in first.entries().items():
             setting = self.board.catalogue[name]
-            is_on_other_bus = (
+            is_overruled = (
                 setting.only_with and first.value(setting.only_with[0]) != setting.only_with[1]
             )
             if not (
-                is_on_other_bus
+                is_overruled
                 or setting.impairment in self.without
                 or self._why_unused(name, rule, connect)
             ):
@@ -211,6 +219,20 @@ class Settings:
     def tick_ns(self) -> int:
         """Every span of hardware time is a multiple of this."""
         return self.whole("chip.tick") if "chip.tick" in self._values else 1
+
+    @functools.cached_property
+    def schedule(self) -> list[Point]:
+        """The points of `anneal.schedule`; none if it is off."""
+        written = self._values.get(schedule.NAME)
+        return schedule.parse(written, self.board.catalogue[schedule.NAME].unit) if written else []
+
+    @property
+    def final_gain(self) -> float:
+        return self.schedule[-1].gain if self.schedule else self.real("anneal.final_gain")
+
+    @property
+    def anneal_ns(self) -> int:
+        return self.schedule[-1].time_ns if self.schedule else self.whole("anneal.duration")
 
     @property
     def room(self) -> int | None:

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -23,9 +24,10 @@ from chipsim.spec.scaling import (
 from chipsim.spec.table import Table, array_table, numbered
 from chipsim.spec.table_file import open_table
 
-__all__ = ["MAX_BITS", "Scaling", "Task", "TaskSource", "load_task"]
+__all__ = ["ARRAYS", "MAX_BITS", "Scaling", "Task", "TaskSource", "load_task", "located"]
 
 MAX_BITS = 20
+ARRAYS = "arrays"  # the name of a task that is given as such
 
 _BUILT_IN = re.compile(r"(xor|delayed-xor)|(parity|replication)(?::(.*))?")
 
@@ -44,6 +46,7 @@ class Task:
     notes: tuple[str, ...]  # What the summary should tell the user.
     steps: int = 1  # In a sequence a row is a run of bits, and the first few have no target.
     unscored_steps: int = 0
+    target: tuple[str, ...] = ()  # The columns that the user named.
 
     @property
     def widths(self) -> tuple[int, int]:
@@ -94,17 +97,22 @@ def load_task(
     if isinstance(source, Task):
         return source if scaling is None else _already_scaled(source, scaling)
     if isinstance(source, tuple | list) and len(source) == 2:
-        return _table_task(array_table("arrays", *source), (), scaling)
+        return _table_task(array_table(ARRAYS, *source), (), scaling)
     raise SpecError(
         f"this {type(source).__name__} is not a task; give a name such as 'xor', "
         "a CSV file, or a pair (inputs, targets)"
     )
 
 
-def _file_name(source: str | os.PathLike[str]) -> str:
+def located(name: str, folder: Path) -> str | Path:
+    """Return a built-in task's name as it is, and a file's as seen from a folder."""
+    return name if _BUILT_IN.fullmatch(name.strip().lower()) else folder / _file_name(name, folder)
+
+
+def _file_name(source: str | os.PathLike[str], folder: Path = Path()) -> str:
     name = os.fsdecode(source)
     # Unlike Path.exists, this never raises; opening the file gives the reason.
-    if "\0" in name or not (re.search(r"[./\\]", name) or os.path.lexists(name)):
+    if "\0" in name or not (re.search(r"[./\\]", name) or os.path.lexists(folder / name)):
         size = re.search(r"\d+$", name)
         bits = size[0] if size else "N"
         raise unknown(
@@ -177,6 +185,7 @@ def _table_task(table: Table, target: Sequence[str], scaling: Scaling | None) ->
         labels=None if scaling.single_output else scaling.labels,
         scaling=scaling,
         notes=tuple(notes),
+        target=tuple(target),
     )
 
 

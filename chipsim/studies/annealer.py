@@ -73,8 +73,9 @@ def _network(steps: Array) -> Network:
     starts = np.append(np.arange(0, spins, TILE_NEURONS), spins)  # the bias is a group of its own
     joined = np.logical_or.reduceat(np.logical_or.reduceat(steps != 0, starts), starts, axis=1)
     sizes = np.diff(starts, append=spins + 1)
-    links = np.tril(joined.repeat(sizes, axis=0).repeat(sizes, axis=1), -1)
-    return Network.of_links((0, spins), np.argwhere(links), two_way=True)
+    links = joined.repeat(sizes, axis=0).repeat(sizes, axis=1)
+    np.fill_diagonal(links, False)
+    return Network.of_links((0, spins), links, two_way=True)
 
 
 def _blank_task(spins: int) -> Task:
@@ -110,11 +111,12 @@ class Annealer:
         other_chips = max(layout_for(wished, network).chips_on_nodes)
         suited = recipe.settings_for(self.fit.steps, rule, wished, other_chips)
         # The recipe has allowed for fan-in, so gains and noise reach the chips just as written.
-        chosen = replace(wished, given={**suited, "chip.gain_range_exponent": 0, **wished.given})
+        as_written = {"chip.gain_range_exponent": 0, "anneal.schedule": None}
+        chosen = replace(wished, given={**suited, **as_written, **wished.given})
         catalogue = chosen.board.catalogue
         self.schedule = {
             name: catalogue[name].show(chosen.value(name))
-            for name in suited
+            for name in (["anneal.schedule"] if chosen.schedule else suited)
             if rule in (catalogue[name].rules or [rule])
         }
         self.machine = Machine.powered_on(Description.of(chosen, seed, die, network, faults))
@@ -123,7 +125,7 @@ class Annealer:
         self.driver = self.machine.driver
         self._program = tuple(step for step in presentation(rule) if step.number in _STEPS)
         blocks = 2 * len(self.driver.layout.chips) - self.driver.layout.tiles
-        self._block_ticks = blocks * chosen.ticks("anneal.duration")
+        self._block_ticks = blocks * chosen.anneal_ns // chosen.tick_ns
         self.default_count = recipe.anneal_count(self._block_ticks)
 
     def bursts(self, count: int) -> Iterator[Array]:

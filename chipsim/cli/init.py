@@ -1,0 +1,35 @@
+"""`chipsim init`."""
+
+import os
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from chipsim.errors import SpecError
+
+_TEMPLATES = Path(__file__).parents[1] / "templates"
+_NAMES = ("experiment.toml", "board.toml")
+
+
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Made if it is missing.")],
+) -> None:
+    """Write a commented experiment, and a board of your own. Nothing is overwritten."""
+    from chipsim.files import replacing
+
+    paths = [folder / name for name in _NAMES]
+    for path in filter(os.path.lexists, paths):
+        raise SpecError(f"{path} is already there; move it away, or choose another folder")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise SpecError(
+            f"cannot make the folder {folder}: {error.strerror}; choose another"
+        ) from None
+    for path in paths:
+        with replacing(path) as draft:
+            draft.write_bytes((_TEMPLATES / path.name).read_bytes())
+        print(f"wrote {path}")
+    print(f"next: chipsim run {shlex.quote(str(paths[0]))}")

@@ -1,0 +1,33 @@
+"""Several runs of the same options, with seeds counting up."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from chipsim.errors import SpecError
+from chipsim.files import check_output
+from chipsim.spec.numbers import whole_number
+from chipsim.spec.task import TaskSource, load_task
+
+_OUTPUTS = ("trace", "plot", "save")
+
+
+def each_seed(
+    task: TaskSource, runs: int, options: Mapping[str, Any], read_files: Sequence[str] = ()
+) -> Iterator[tuple[int, TaskSource, dict[str, Any]]]:
+    """Yield each run's seed, task and options. No output may replace one of `read_files`."""
+    first, runs = options.get("seed") or 0, whole_number(runs, "--runs", low=1)
+    named = {
+        name: str(options[name]) for name in (*_OUTPUTS, "resume", "load") if options.get(name)
+    }
+    outputs = [name for name in _OUTPUTS if name in named]
+    for name in outputs:
+        if runs > 1 and "{seed}" not in named[name]:
+            raise SpecError(f"{runs} runs would all write {named[name]}; put {{seed}} in its name")
+    if runs > 1 and not options.get("load"):  # read a file only once
+        task, options = load_task(task, options.get("target")), {**options, "target": None}
+    for seed in range(first, first + runs):
+        filled = {name: path.replace("{seed}", str(seed)) for name, path in named.items()}
+        for name in outputs if read_files else ():
+            check_output(filled[name], read_files)
+        # One resumed run has its checkpoint's seed, unless another is named.
+        yield seed, task, {**options, **filled, "seed": seed if runs > 1 else options.get("seed")}
