@@ -142,7 +142,8 @@ LINKED = {"layers": "2-2-1", "connect": ["0, 1, bias -> 2..4", "2 <-> 4", "3 -> 
         {"task": "xor", **LINKED, "initial_weights": {"0 -> 2": 3}, "without": "all"},
         {"task": "xor", **LINKED, "rule": "recurrent-backprop"},
         {"task": "xor", "layers": "2-1", "rule": "boltzmann",
-         "connect": ["0 -> 2", "2 <-> 1", "bias -> 2"], "initial_weights": np.outer([0, 0, 1, 0], [3, 0, 0, -2])},
+         "connect": ["0 -> 2", "2 <-> 1", "bias -> 2"],
+         "initial_weights": np.outer([0, 0, 1, 0], [3, 0, 0, -2])},
         {"task": "data.csv", "target": "kind", "test": Path("data.csv"), "board": "software"},
         {"task": "xor", "board": "xor-boards", "patterns": None, "duration": "30ms", "idle": "1s",
          "settings": {"refresh.period": "off@idle", "rule.learning_rate": 0.1 + 0.2}},
@@ -151,6 +152,8 @@ LINKED = {"layers": "2-2-1", "connect": ["0, 1, bias -> 2..4", "2 <-> 4", "3 -> 
         {"task": "delayed-xor", "board": "software", "patterns": 2},
         {"task": "xor", "load": "saved.ckpt", "die": 1},
         {"task": "xor", "resume": "saved.ckpt"},
+        {"task": "xor", "resume": "saved.ckpt", "settings": {"bus.latency": "2ms@30ms"}},
+        {"task": "parity:2", "resume": "saved.ckpt", "patterns": 10},
     ],
 )  # fmt: skip
 def test_a_results_json_is_enough_to_run_it_again(folder, options):
@@ -158,6 +161,15 @@ def test_a_results_json_is_enough_to_run_it_again(folder, options):
     chipsim.train("xor", **LINKED, patterns=9, seed=4, settings=FAST, save="saved.ckpt")
     line = json.loads(json.dumps(chipsim.train(**{"patterns": 40, **options}).as_dict()))
     assert outcome(chipsim.repeat(line)) == outcome(line)
+
+
+def test_a_run_resumed_with_another_kind_of_stop_or_from_a_rig_repeats(folder):
+    first = chipsim.train("xor", patterns=1100, settings=FAST, save="limited.ckpt")
+    first.rig.wait("1s")
+    first.rig.save("handled.ckpt")
+    for options in ({"resume": "limited.ckpt"}, {"resume": "handled.ckpt", "patterns": 1200}):
+        result = chipsim.train("xor", **options)
+        assert outcome(chipsim.repeat(result)) == outcome(result)
 
 
 def test_repeating_asks_for_what_a_result_cannot_hold():

@@ -31,11 +31,19 @@ words = st.sampled_from(
 )
 values = st.recursive(
     st.one_of(
-        words, quantities, link_texts, st.text(max_size=5), st.integers(), st.floats(), st.booleans()
+        words,
+        quantities,
+        link_texts,
+        st.text(max_size=5),
+        st.integers(),
+        st.floats(),
+        st.booleans(),
     ),
-    lambda inner: st.lists(inner, max_size=3)
-    | st.dictionaries(
-        st.sampled_from(["value", "assumed", "time", "gain", "name", "0->2"]), inner, max_size=3
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.dictionaries(
+            st.sampled_from(["value", "assumed", "time", "gain", "name", "0->2"]), inner, max_size=3
+        )
     ),
     max_leaves=4,
 )
@@ -84,7 +92,9 @@ def test_a_board_is_read_or_refused(base, table):
 @seed(0)
 @some
 @given(
-    st.dictionaries(st.sampled_from(sorted(KEYS.keys() - {"patterns", "runs"})), values, max_size=2),
+    st.dictionaries(
+        st.sampled_from(sorted(KEYS.keys() - {"patterns", "runs"})), values, max_size=2
+    ),
     st.dictionaries(names, values, max_size=1),
 )
 def test_an_experiment_runs_or_is_refused(table, given_settings):

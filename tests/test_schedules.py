@@ -42,7 +42,9 @@ def test_the_usual_anneal_written_as_points_trains_the_same(board, schedule):
 
 
 def test_the_longest_schedule_fits_the_generator_twice_and_survives_a_checkpoint(folder):
-    points = [{"time": f"{n}00ns", "gain": gain} for n, gain in enumerate(np.geomspace(0.1, 1, 100))]
+    points = [
+        {"time": f"{n}00ns", "gain": gain} for n, gain in enumerate(np.geomspace(0.1, 1, 100))
+    ]
     whole = scheduled(points, layers="2-2-2-1")
     assert whole.hardware_seconds_by_step["6"] == pytest.approx(20 * 9.9e-6)
     scheduled(points, layers="2-2-2-1", patterns=7, save="a.ckpt")

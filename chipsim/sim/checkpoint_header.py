@@ -1,7 +1,7 @@
 """The part of a checkpoint that says what the machine is, as JSON. See docs/checkpoints.md."""
 
 import hashlib
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 import pydantic
@@ -71,6 +71,7 @@ class Header(_Stored):
     scaling: Scaling
     patterns: int
     time_ns: int
+    sole_run: Literal["limit", "convergence"] | None = None
 
     @classmethod
     def of(cls, machine: Machine) -> Self:
@@ -100,6 +101,7 @@ class Header(_Stored):
             scaling=lesson.task.scaling,
             patterns=machine.patterns,
             time_ns=machine.now_ns,
+            sole_run=machine.sole_run,
         )
 
     def description(self) -> Description:

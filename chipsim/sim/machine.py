@@ -5,7 +5,7 @@ import inspect
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self, cast
+from typing import Any, Literal, Self, cast
 
 import numpy as np
 import simpy
@@ -74,6 +74,8 @@ class Machine(Stateful):
         self.bus: Bus | None = None
         self.controller: Controller | None = None
         self.driver = self._build()
+        # What stops the run, while it is all that the machine has done since its random weights.
+        self.sole_run: Literal["limit", "convergence"] | None = None
 
     @classmethod
     def powered_on(cls, description: Description, now_ns: int = 0) -> Self:

@@ -161,6 +161,7 @@ class Request:
             changed.refuse_unused(header.rule, header.network.built().behaves_as)
             machine.change(changed)
         machine.add_faults(faults)
+        machine.sole_run = None if later or faults else header.sole_run
         return Prepared(machine, machine.driver.lesson)
 
     def _loaded(self, saved: Checkpoint) -> Prepared:

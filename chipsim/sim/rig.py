@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any, Self, TypeAlias
+from typing import Any, Literal, Self, TypeAlias
 
 import numpy.typing as npt
 
@@ -215,11 +215,18 @@ class Rig:
                 raise SpecError(f"{name} has no effect with --patterns or --duration; leave it out")
         asked = options
         options = options if weights is None else replace(options, initial_weights=weights)
+        stop: Literal["limit", "convergence"] = "limit" if has_limit else "convergence"
+        is_sole = machine.sole_run == stop if request.resume else options.initial_weights is None
+        machine.sole_run = stop if is_sole else None
         result = cls.of(machine)._train(
             lesson, options, request.files(), are_totals=bool(request.resume)
         )
         result.warnings += notes
-        result.asked = repeat.note(request, asked, lesson)
+        machine.sole_run = None  # from here on it is driven by hand
+        # A sole run is the same whether or not it was resumed, so it needs no checkpoint.
+        result.asked = repeat.note(
+            replace(request, resume=None) if is_sole else request, asked, lesson
+        )
         return result
 
     def _train(

@@ -76,6 +76,12 @@ def parse(written: object, noise_unit: str) -> list[Point]:
 
 def show(points: list[Point], noise_unit: str) -> str:
     return "; ".join(
-        ":".join([units.show_ns(time_ns, 19), units.show_all(gain, ""), units.show_all(noise, noise_unit)])
+        ":".join(
+            [
+                units.show_ns(time_ns, 19),
+                units.show_all(gain, ""),
+                units.show_all(noise, noise_unit),
+            ]
+        )
         for time_ns, gain, noise in points
     )
