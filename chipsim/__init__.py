@@ -7,7 +7,7 @@ from chipsim.errors import BusError, ChipsimError, RunError, SpecError
 from chipsim.version import VERSION
 
 if TYPE_CHECKING:
-    from chipsim.api import repeat, run, selftest, train
+    from chipsim.api import repeat, reproduce, run, selftest, train
     from chipsim.control.descent import Descent
     from chipsim.control.measures import Trials
     from chipsim.control.rule import Rule
@@ -34,6 +34,7 @@ __all__ = [
     "plot_trace",
     "read_trace",
     "repeat",
+    "reproduce",
     "run",
     "selftest",
     "train",
@@ -51,6 +52,7 @@ _HOMES = {
     "plot_trace": "chipsim.views.trace_plot",
     "read_trace": "chipsim.trace.reader",
     "repeat": "chipsim.api",
+    "reproduce": "chipsim.api",
     "run": "chipsim.api",
     "selftest": "chipsim.api",
     "train": "chipsim.api",

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -12,10 +12,11 @@ from chipsim.sim.repeat import options_of
 from chipsim.sim.request import Request
 from chipsim.sim.result import Result
 from chipsim.sim.rig import Rig
-from chipsim.sim.run_options import RunOptions
+from chipsim.sim.run_options import Progress, RunOptions
 from chipsim.sim.seeds import each_seed
 from chipsim.sim.selftest import SelfTestResult
 from chipsim.spec.experiment import load_experiment
+from chipsim.spec.numbers import whole_number
 from chipsim.spec.task import TaskSource
 from chipsim.views.figure_file import check_figure_path, save_figure
 from chipsim.views.run_plot import run_figure
@@ -72,3 +73,35 @@ def selftest(board: str | os.PathLike[str] = "cascade", **options: Any) -> SelfT
         if settings.board.catalogue[name].rules or name.startswith(("rule.", "step.")):
             raise SpecError(f"{name} has no effect on a self-test; leave it out")
     return rig.selftest()
+
+
+def reproduce(
+    claims: str | Iterable[str] = (),
+    *,
+    seed: int = 0,
+    figures: str | os.PathLike[str] | None = None,
+    train: TaskSource | None = None,
+    test: TaskSource | None = None,
+    target: str | Sequence[str] | None = None,
+    progress: Callable[[Progress], None] | None = None,
+) -> list[dict[str, Any]]:
+    """Run the papers' experiments. Return a row for each claim, as `chipsim reproduce --json`."""
+    from chipsim.studies import experiment
+    from chipsim.studies.beats import load_beats
+    from chipsim.studies.reproduce import choose_claims
+
+    seed = whole_number(seed, "seed", high=experiment.HIGHEST_SEED)
+    beats = load_beats(seed, train, test, target)
+    chosen = choose_claims(claims, beats)
+    experiments = [each for claim in chosen for each in claim.experiments]
+    if train is not None and not any(each.task is beats.train for each in experiments):
+        raise SpecError("only the claim 21-10-5 uses --train and --test; add it, or leave them out")
+    drawings = None
+    if figures is not None:
+        from chipsim.views.paper_figures import PaperFigures
+
+        drawings = PaperFigures(figures, chosen, [beats.train.name, beats.test.name])
+    measured = experiment.run_all(experiments, seed, progress)
+    if drawings:
+        drawings.draw(measured, seed)
+    return [{**claim.row(measured), "seed": seed} for claim in chosen]

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import chipsim
-from chipsim.cli import boards, export, init, maxcut, plot, run, selftest, train
+from chipsim.cli import boards, export, init, maxcut, plot, reproduce, run, selftest, train
 from chipsim.errors import ChipsimError, RunError
 
 BAD_INPUT, RUN_FAILED = 2, 3
@@ -22,6 +22,7 @@ app.command()(train.train)
 app.command()(init.init)
 app.command()(run.run)
 app.command()(boards.boards)
+app.command()(reproduce.reproduce)
 app.add_typer(export.app, name="export")
 app.command()(plot.plot)
 app.command()(selftest.selftest)

@@ -53,9 +53,9 @@ class _Estimate:
 
 
 @contextmanager
-def showing(label: str) -> Iterator[Callable[[Progress], None]]:
+def showing(label: str, steady: bool = True) -> Iterator[Callable[[Progress], None]]:
     """Give a function that shows a run's progress: as a bar, if there is a terminal."""
-    estimate = _Estimate()
+    estimate = _Estimate() if steady else lambda _: None  # an uneven pace foretells nothing
     with ExitStack() as stack:
         stack.enter_context(event.install_listener("numba:compile", _NOTICE))
         if not sys.stderr.isatty():

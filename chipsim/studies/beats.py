@@ -1,6 +1,7 @@
 """Data for the 21-10-5 experiment: the user's files, or else synthetic heartbeats."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -27,7 +28,6 @@ _HEIGHT_SPREAD, _PLACE_SPREAD, _NOISE = 0.25, 0.06, 0.12
 class Beats(NamedTuple):
     train: Task
     test: Task
-    source: str
 
 
 def _generate(random: np.random.Generator, rows: int) -> tuple[Array, Array]:
@@ -57,5 +57,6 @@ def load_beats(
             f"{task.name} has {task.widths[0]} inputs and {task.widths[1]} outputs, but 21-10-5 "
             f"needs {INPUTS} and {CLASSES}; give a table of that shape, with text for its labels"
         )
-    source = "synthetic beats" if synthetic else task.name
-    return Beats(task, load_task(test, scaling=task.scaling), source)
+    if synthetic:
+        task = replace(task, name="synthetic beats")
+    return Beats(task, load_task(test, scaling=task.scaling))

@@ -20,7 +20,10 @@ _MOST_PERCENT = 50
 def _with_perturbation(exact: Experiment, perturbation: float) -> list[Experiment]:
     """Return an experiment, and its twin that perturbs weights from the same start."""
     nudges = {"rule.perturbation": perturbation, "rule.difference": "forward"}
-    return [exact, replace(exact, rule="weight-perturbation", settings={**exact.settings, **nudges})]
+    return [
+        exact,
+        replace(exact, rule="weight-perturbation", settings={**exact.settings, **nudges}),
+    ]
 
 
 def _xor(rule: str, connect: str, runs: int, table: Mapping[str, object]) -> Experiment:
@@ -45,7 +48,8 @@ _TABLE_2_VALUES = {
     "software.neuron_relaxation": 0.01,
     "software.stability": 1e-6,
 }
-# The paper's wiring is in a figure that its text lacks. Of the 2-2-1 networks, `full` converges best.
+# The paper's wiring is in a figure that its text lacks. Of the 2-2-1 networks, `full` converges
+# best.
 TABLE_2 = _with_perturbation(_xor("recurrent-backprop", "full", 20, _TABLE_2_VALUES), 0.001)
 
 NOISY_BOARDS = Experiment(
@@ -126,7 +130,7 @@ def classifying(data: beats.Beats) -> Claim:
                 # Two networks that had learned nothing would be equal too.
                 above("correct", mean(scores), _MOST_PERCENT),
             ],
-            f"on {data.source}",
+            f"on {data.train.name}",
         )
 
     return Claim(

@@ -4,7 +4,8 @@ A published number is one small sample, and stays the same whatever our seed. So
 if its true value is within that sample's 95% interval, and is rejected only if our own interval, at
 1 - FALSE_ALARM, misses that one.
 
-A statement without a number has to be shown: our whole 95% interval must lie on its side of a bound.
+A statement without a number has to be shown: our whole 95% interval must lie on its side of a
+bound.
 """
 
 import math
@@ -43,7 +44,7 @@ def _show(number: float) -> str:
 
 
 def share_of(passed: Array) -> Estimate:
-    return statistics.share(np.count_nonzero(passed), passed.size)
+    return statistics.share(int(passed.sum()), passed.size)
 
 
 def above(label: str, estimate: Estimate, bound: float, unit: str = "%") -> Check:

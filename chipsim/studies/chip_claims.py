@@ -14,6 +14,7 @@ from chipsim.studies.statistics import Estimate, geometric_mean, mean
 
 RULES = ("mean-field", "boltzmann")
 _PAPERS_ANNEAL, _SHORT_ANNEAL = "100us", "10us"
+SATURATION_PERCENT = {"mean-field": 90, "boltzmann": 70}  # published, for 6-6-6
 LEARNED_PERCENT = 50  # of replication's patterns; chance is 25% at most
 _RESOLUTION_POINTS = 10  # to which the open question must be answered
 
@@ -34,7 +35,7 @@ FOUR_ON_CHIP = _problem("replication", 4, "mean-field", _PAPERS_ANNEAL, 1000, 10
 FOUR_IN_SOFTWARE = replace(
     FOUR_ON_CHIP, board="software", settings={"rule.decay_period": "off", "rule.initial_weight": 2}
 )
-SIX = {rule: _problem("replication", 6, rule, _PAPERS_ANNEAL, 2000, 80) for rule in RULES}
+SIX = {rule: _problem("replication", 6, rule, _PAPERS_ANNEAL, 2000, 100) for rule in RULES}
 PARITY = {rule: _problem("parity", 6, rule, _PAPERS_ANNEAL, 6000, 12) for rule in RULES}
 
 # Every size gets the same patterns: a budget that grew with size would be measured as growth.
@@ -44,7 +45,7 @@ SCALING = {
         for rule in RULES
         for bits in (2, 4, 6, 8)
     ]
-    for kind, patterns, runs in (("parity", 12_000, 20), ("replication", 4000, 20))
+    for kind, patterns, runs in (("parity", 12_000, 40), ("replication", 4000, 20))
 }
 
 ANNEALS_US = (1, 2, 3, 5, 10)
@@ -67,7 +68,7 @@ def _three_anneals(kind: str, bits: int, patterns: int, runs: int) -> list[Exper
 
 
 THREE_ANNEALS = {
-    "6-6-6": [*SIX.values(), replace(SIX["mean-field"], rule="noise-gain")],
+    "6-6-6": _three_anneals("replication", 6, 2000, 80),
     "8-8-8": _three_anneals("replication", 8, 4000, 80),
     "6-12-1": _three_anneals("parity", 6, 6000, 60),
 }
@@ -171,7 +172,9 @@ def _about(label: str, measured: float, published: float, unit: str) -> Check:
 def _pattern_rate(*sizes: Runs) -> Verdict:
     return Verdict(
         [
-            _about(f"{sum(runs.experiment.layers) + 1} neurons", _patterns_a_second(runs), 1e5, "/s")
+            _about(
+                f"{sum(runs.experiment.layers) + 1} neurons", _patterns_a_second(runs), 1e5, "/s"
+            )
             for runs in sizes
         ],
         f"with the bus: {_patterns_a_second(sizes[-1], 'bus'):,.0f}/s",
@@ -249,8 +252,7 @@ CLAIMS = [
         judge=_curves_alike,
         our_test=True,
     ),
-    _saturates("mean-field", 90),
-    _saturates("boltzmann", 70),
+    *(_saturates(rule, percent) for rule, percent in SATURATION_PERCENT.items()),
     Claim(
         name="6-6-6-order",
         published="Boltzmann learning is somewhat poorer",
@@ -314,7 +316,6 @@ CLAIMS = [
             experiments=experiments,
             judge=_together,
             our_test=True,
-            fitted=experiments[0].board == "published-chip",
             open_question=True,
         )
         for network, experiments in THREE_ANNEALS.items()

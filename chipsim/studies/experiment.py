@@ -8,6 +8,7 @@ import numpy as np
 
 from chipsim.kernels.compiler import Array
 from chipsim.sim.rig import Rig
+from chipsim.sim.run_options import Progress
 from chipsim.spec.task import Task
 from chipsim.studies.parallel import map_jobs
 
@@ -66,13 +67,15 @@ def _train(job: tuple[Experiment, int]) -> dict[str, Any]:
 
 
 def run_all(
-    experiments: Iterable[Experiment], seed: int, progress: Callable[[float], None] | None = None
+    experiments: Iterable[Experiment], seed: int, progress: Callable[[Progress], None] | None = None
 ) -> dict[Experiment, Runs]:
-    """Run each experiment once, however often it is listed. `progress` gets the share done."""
+    """Run each experiment once, however often it is listed."""
     results: dict[Experiment, list[dict[str, Any]]] = {each: [] for each in experiments}
     jobs = [(each, run_seed) for each in results for run_seed in each.run_seeds(seed)]
+    patterns = 0
     for index, result in enumerate(map_jobs(_train, jobs)):
         results[jobs[index][0]].append(result)
+        patterns += result["patterns"]
         if progress:
-            progress((index + 1) / len(jobs))
+            progress(Progress(patterns, (index + 1) / len(jobs)))
     return {each: Runs(each, found) for each, found in results.items()}
