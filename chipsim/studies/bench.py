@@ -14,7 +14,7 @@ from chipsim.trace.reader import read_trace
 
 Curve = tuple[Array, Array]
 XOR_HIDDEN, XOR_OUTPUT = (2, 3, 4, 5), 6
-_LEVELS = np.linspace(-1, 1, 101)
+_LEVELS = np.linspace(-1, 1, 241)
 _TRAINING_PATTERNS = 1000
 _AVERAGED_PATTERNS = 16
 

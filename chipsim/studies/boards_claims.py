@@ -13,7 +13,7 @@ from chipsim.studies.statistics import Estimate, geometric_mean, mean
 
 XOR_ROWS = 4  # an iteration is taken as one pass through them
 TARGET_ERROR_V2 = 8.0
-_SAME_WEIGHTS_PERCENT = 0.1  # of the largest; one line for both tables, which lie either side of it
+_SAME_WEIGHTS_PERCENT = 0.1  # of the largest weight; one line serves both tables
 _MOST_PERCENT = 50
 
 
@@ -92,8 +92,13 @@ def _same_weights(*twins: Runs) -> Verdict:
     return Verdict([below("largest gap", _apart(*twins), _SAME_WEIGHTS_PERCENT)])
 
 
-def _different_weights(*twins: Runs) -> Verdict:
-    return Verdict([above("largest gap", _apart(*twins), _SAME_WEIGHTS_PERCENT)])
+def _different_weights(exact: Runs, perturbed: Runs) -> Verdict:
+    # The paper's two runs also differed in speed. Show how far that holds, beside the gap.
+    unequal = np.count_nonzero(exact["patterns"] != perturbed["patterns"])
+    return Verdict(
+        [above("largest gap", _apart(exact, perturbed), _SAME_WEIGHTS_PERCENT)],
+        f"speeds differ in {unequal} of {len(exact.results)} pairs",
+    )
 
 
 def _both_converge(*twins: Runs) -> Verdict:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from chipsim.kernels.compiler import Array
 from chipsim.studies import boards_claims, chip_claims
@@ -110,6 +111,8 @@ def scaling(*all_runs: Runs) -> Figure:
             _with_bars(axes, bits, estimates, color=_COLOURS[rule], label=rule)
             axes.set(xlabel="inputs", xticks=bits)
     needed.set(yscale="log", ylabel="patterns to saturation (geometric mean)")
+    needed.yaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_formatter=NullFormatter())
+    needed.yaxis.set_major_formatter("{x:,.0f}")
     final.set(ylabel="correct after training (%)", ylim=(0, 105))
     needed.legend()
     return figure
@@ -148,7 +151,7 @@ def _error_curves(axes: Axes, twins: Sequence[Runs], run: int, rows: int) -> Non
         errors = [curve["mean_square_error"][iterations == each].mean() for each in shown]
         axes.plot(shown, errors, color=colour, lw=width, label=runs.experiment.rule)
     axes.set(xlabel=f"iterations of {rows} patterns", ylabel="mean square error", ylim=(0, None))
-    axes.legend(loc="lower left")
+    axes.legend()
 
 
 def _typical(runs: Runs) -> int:
@@ -158,7 +161,10 @@ def _typical(runs: Runs) -> int:
 
 def _xor_errors(title: str) -> Callable[..., Figure]:
     def draw(exact: Runs, perturbed: Runs) -> Figure:
-        figure, (errors, weights) = _panels(title, 2)
+        figure = new_figure(11, 4.8)
+        figure.suptitle(title)
+        panels = figure.subplot_mosaic("ew;ew;eg")
+        errors, weights, gaps = panels["e"], panels["w"], panels["g"]
         run = _typical(exact)
         _error_curves(errors, (exact, perturbed), run, boards_claims.XOR_ROWS)
         errors.set_title(f"The median run of {len(exact.results)}, from one start")
@@ -166,7 +172,9 @@ def _xor_errors(title: str) -> Callable[..., Figure]:
         numbers = np.arange(1, wired.sum() + 1)
         for runs, offset, colour in ((exact, -0.2, "lightsteelblue"), (perturbed, 0.2, "C3")):
             weights.bar(numbers + offset, runs["weights"][run][wired], 0.4, color=colour)
-        weights.set(title="Its final weights", xlabel="synapse", ylabel="weight", xticks=numbers)
+        weights.set(title="Its final weights", ylabel="weight", xticks=[])
+        gaps.bar(numbers, (perturbed["weights"] - exact["weights"])[run][wired], color="grey")
+        gaps.set(xlabel="synapse", ylabel="difference", xticks=numbers, xlim=weights.get_xlim())
         return figure
 
     return draw
