@@ -19,7 +19,7 @@ def maxcut(
         str, typer.Argument(help="A line `nodes edges`, then `i j weight` for each edge.")
     ],
     anneals: Annotated[
-        str | None, option("--anneals", "N", "By default 1,000, and fewer on a large graph.")
+        str | None, option("--anneals", "N", "By default 2,000, and fewer on a large graph.")
     ] = None,
     board: Annotated[
         str, option("--board", "NAME", "cascade, learning-chip, or a TOML file.")

@@ -88,11 +88,11 @@ def _parse(source: str, lines: _Lines) -> Graph:
         fields = text.replace(separator, " ").split()
         width = width or len(fields)
         try:
-            if len(fields) != width or width not in (2, 3):
-                raise SpecError(
-                    f"{text[:40]!r} has {len(fields)} fields; write `i j weight` on every line, "
-                    "or `i j` on every line"
-                )
+            if len(fields) not in (2, 3):
+                raise SpecError(f"{text[:40]!r} is no edge; write `i j weight`")
+            if len(fields) != width:
+                lacking = "this edge" if width == 3 else "the first edge"
+                raise SpecError(f"{lacking} has no weight; give one for every edge, or for none")
             i, j = _node(fields[0], nodes), _node(fields[1], nodes)
             pairs.append(i * nodes + j if i < j else j * nodes + i)
             weights.append(_weight(fields[2]) if width == 3 else 1)

@@ -26,7 +26,7 @@ from chipsim.spec.catalogue import CHIP
 from chipsim.spec.chips import TILE_NEURONS
 from chipsim.spec.layout import layout_for
 from chipsim.spec.lesson import Lesson
-from chipsim.spec.network import Network
+from chipsim.spec.network import MAX_NEURONS, Network
 from chipsim.spec.settings import Settings
 from chipsim.spec.task import Scaling, Task
 from chipsim.studies import recipe
@@ -67,6 +67,17 @@ def _checked(settings: Settings, rule: str) -> Settings:
     return settings
 
 
+def _refuse_too_many(spins: int, settings: Settings) -> None:
+    board = settings.board
+    grows = board.is_cascade and not board.chips and not settings.whole("cascade.chips")
+    room = MAX_NEURONS if grows else layout_for(settings, None).neurons
+    if spins >= room:
+        raise SpecError(
+            f"the problem needs {spins + 1:,} neurons with the bias, but {board.name} has "
+            f"{room:,}; use a smaller problem, or a cascade with more chips"
+        )
+
+
 def _network(steps: Array) -> Network:
     """Link all spins of two chips if any are coupled, so that a chip's spins can change places."""
     spins = len(steps) - 1
@@ -103,16 +114,18 @@ class Annealer:
     ) -> None:
         wished = _checked(Settings.of(load_board(board), settings or {}, without), rule)
         self.spins = len(couplings)
+        _refuse_too_many(self.spins, wished)
         problem = np.pad(np.asarray(couplings, np.float64), (0, 1))
         if biases is not None:
             problem[-1, :-1] = problem[:-1, -1] = biases
         self.fit = fit_weights(-problem, wished.max_weight)
         network = _network(self.fit.steps)
         other_chips = max(layout_for(wished, network).chips_on_nodes)
-        suited = recipe.settings_for(self.fit.steps, rule, wished, other_chips)
+        suited = recipe.settings_for(self.fit.steps, wished, other_chips)
         # The recipe has allowed for fan-in, so gains and noise reach the chips just as written.
         as_written = {"chip.gain_range_exponent": 0, "anneal.schedule": None}
         chosen = replace(wished, given={**suited, **as_written, **wished.given})
+        self.slowed_nodes = suited["chip.settling_time"] != wished.value("chip.settling_time")
         catalogue = chosen.board.catalogue
         self.schedule = {
             name: catalogue[name].show(chosen.value(name))

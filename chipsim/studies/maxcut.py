@@ -121,7 +121,7 @@ def maxcut(
         hardware_seconds=units.seconds(ledger.total_ns),
         hardware_seconds_by_step={step: s for step, s in ledger.seconds().items() if s},
         faults=list(map(str, machine.description.faults)),
-        warnings=[*loaded.notes, *_warnings(annealer, rule, weights.size)],
+        warnings=[*loaded.notes, *_warnings(annealer, rule, weights, cuts.max())],
         trace=None if trace is None else os.fspath(trace),
         chips=[chip_name(*chip) for chip in annealer.driver.layout.chips],
         sides=sides.astype(np.int64).tolist(),
@@ -160,12 +160,12 @@ def _scored(
     return cuts, sides
 
 
-def _warnings(annealer: Annealer, rule: str, edges: int) -> list[str]:
+def _warnings(annealer: Annealer, rule: str, weights: Array, best: float) -> list[str]:
     fit, machine, warnings = annealer.fit, annealer.machine, []
     if not fit.fitted_already:
         limit = machine.settings.max_weight
         rounding = (
-            f"and {fit.rounded:,} of {edges:,} were rounded, {fit.lost:,} of them to 0"
+            f"and {fit.rounded:,} of {weights.size:,} were rounded, {fit.lost:,} of them to 0"
             if fit.rounded
             else "with no rounding"
         )
@@ -174,6 +174,18 @@ def _warnings(annealer: Annealer, rule: str, edges: int) -> list[str]:
             f"{limit}, "
             f"{rounding}; cuts are scored on the original graph"
         )
+    if annealer.slowed_nodes:
+        warnings.append(
+            "the graph is so dense that the delay between chips could make it oscillate, so "
+            f"chip.settling_time was raised to "
+            f"{units.show_ns(machine.settings.whole('chip.settling_time'))}, "
+            "as capacitors on the summing nodes would raise it"
+        )
     if rule == "mean-field":
-        warnings.append("mean-field anneals have no noise, and repeat themselves; try noise-gain")
+        warnings.append("mean-field anneals have no noise, and explore little; try noise-gain")
+    elif best < weights.sum() / 2:
+        warnings.append(
+            "the best cut is below that of a random split; if no fault or setting explains it, the "
+            "nodes oscillate: try a longer chip.settling_time"
+        )
     return warnings + report.without_effect(machine)

@@ -3,6 +3,7 @@
 import functools
 import math
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,60 +26,89 @@ def constants() -> dict[str, float]:
     }
 
 
-def settings_for(
-    weights: Array, rule: str, settings: Settings, other_chips: int
-) -> dict[str, Value]:
-    """Return the settings that suit whole-number weights, whose last neuron is the bias."""
-    recipe, spins = constants(), len(weights) - 1
-    units = weights[:-1] * settings.weight_step
-    fields = np.linalg.norm(units, axis=1)  # the rms input of each spin, among random states
-    fields = fields[fields > 0] if fields.any() else np.ones(1)
-    rms_field = math.sqrt(np.mean(fields**2))
-    lowest, highest = np.linalg.eigvalsh(units[:, :-1])[[0, -1]]
+class _Statistics(NamedTuple):
+    """In weight units. A spin's field is its rms input among random states."""
+
+    rms_field: float
+    median_field: float
+    growth: float  # the largest eigenvalue: that of the mode that first leaves zero
+    feedback: float  # minus the smallest eigenvalue, as a multiple of `growth`
+    degree: float
+
+
+def _statistics(weights: Array) -> _Statistics:
+    rows = weights[:-1][weights[:-1].any(axis=1)]
+    if not rows.size:
+        return _Statistics(1, 1, 1, 0, 1)
+    lowest, highest = np.linalg.eigvalsh(weights[:-1, :-1])[[0, -1]]
+    squares = np.sum(rows**2, axis=1)
+    # Where weights share a sign, much of a field only keeps the two sides equal, and is soon gone.
+    squares *= 1 - lowest**2 / squares.sum()
+    rms_field = math.sqrt(squares.mean())
+    growth = max(highest, rms_field)
+    degree = np.count_nonzero(rows) / len(rows)
+    return _Statistics(rms_field, math.sqrt(np.median(squares)), growth, -lowest / growth, degree)
+
+
+def _for_degree(name: str, degree: float) -> float:
+    recipe = constants()
+    sparseness = min(recipe["sparse.degree"] / degree, 1)
+    return float(
+        recipe[f"dense.{name}"] ** (1 - sparseness) * recipe[f"sparse.{name}"] ** sparseness
+    )
+
+
+def settings_for(weights: Array, settings: Settings, other_chips: int) -> dict[str, Value]:
+    """Return the settings that suit weights given in steps, whose last neuron is the bias."""
+    recipe, problem = constants(), _statistics(weights * settings.weight_step)
+    fitted = functools.partial(_for_degree, degree=problem.degree)
+    slowdown = node_slowdown(settings, other_chips)
+    delay_ns = settings.whole("wiring.delay") if settings.board.is_cascade and other_chips else 0
+    settling_ns = _stable_settling_ns(settings, delay_ns * problem.feedback / slowdown)
+    lag_ns = settling_ns * slowdown
+    size = (len(weights) - 1) / _REFERENCE_SPINS
+    lags = max(
+        fitted("length") * size ** recipe["anneal.size_exponent"], recipe["anneal.least_length"]
+    )
     unit_a = settings.real("chip.unit_current")
     # What a small state gives back through one weight unit, at a gain of 1.
     slope = unit_a / settings.real("neuron.reference_current")
     slope *= settings.real("neuron.supply") / settings.real("synapse.linear_range")
-    lag_ns = settings.whole("chip.settling_time") * node_slowdown(settings, other_chips)
-
-    critical_gain = 1 / (slope * max(highest, rms_field))
-    field_gain = 1 / (slope * float(np.median(fields)))
-    # A node averages the noise samples of one time constant.
-    noise_a = unit_a * rms_field * math.sqrt(lag_ns / settings.whole("noise.clock"))
-    final_gain, noise, fall = (
-        ("boltzmann.gain", "boltzmann.noise", "boltzmann.fall")
-        if rule == "boltzmann"
-        else ("gain.final", "noise.start", "noise.fall")
-    )
-    lags = (
-        recipe["anneal.time_constants"]
-        * (spins / _REFERENCE_SPINS) ** recipe["anneal.size_exponent"]
-    )
-    lags = max(lags, recipe["anneal.least_time_constants"])
+    samples = lag_ns / settings.whole("noise.clock")  # of noise, that a node averages
     controls = {
         "anneal.hold": recipe["anneal.forgetting"] / lags,
-        "anneal.start_gain": recipe["gain.start"] * critical_gain,
-        "anneal.final_gain": recipe[final_gain] * field_gain,
-        "anneal.noise": recipe[noise] * noise_a,
-        "anneal.noise_fall": recipe[fall],
+        "anneal.start_gain": fitted("start_gain") / (slope * problem.growth),
+        "anneal.final_gain": fitted("final_gain") / (slope * problem.median_field),
+        "anneal.noise": fitted("noise") * unit_a * problem.rms_field * math.sqrt(samples),
+        "anneal.noise_fall": fitted("noise_fall"),
     }
     return {
-        "chip.tick": _stable_tick_ns(settings, lag_ns, -lowest * slope * critical_gain),
+        "chip.tick": _stable_tick_ns(settings.tick_ns, lag_ns, problem.feedback),
+        "chip.settling_time": settling_ns,
         "anneal.duration": math.ceil(lags * lag_ns / settings.tick_ns) * settings.tick_ns,
         # Three digits can be typed back, and hide the last bits of the eigenvalues.
         **{name: float(f"{value:.3g}") for name, value in controls.items()},
     }
 
 
-def _stable_tick_ns(settings: Settings, lag_ns: float, feedback: float) -> int:
+def _stable_settling_ns(settings: Settings, loop_delay_ns: float) -> int:
+    """Return a node's time constant, lengthened if late feedback from other chips would ring."""
+    recipe, own_ns = constants(), settings.whole("chip.settling_time")
+    rings = loop_delay_ns > recipe["stability.ringing_delay"] * own_ns
+    if rings and "chip.settling_time" not in settings.given:
+        return round(loop_delay_ns / recipe["stability.safe_delay"])
+    return own_ns
+
+
+def _stable_tick_ns(tick_ns: int, lag_ns: float, feedback: float) -> int:
     """Return the tick, divided until the strongest negative feedback no longer overshoots.
 
     All nodes move at once, so a mode that feeds back -k of itself rings once a tick takes a node
-    more than 2 / (1 + k) of its way. Real nodes move smoothly, and do not.
+    about 2 / (1 + k) of its way. Real nodes move smoothly, and do not.
     """
-    recipe, tick_ns = constants(), settings.tick_ns
-    longest_share = recipe["anneal.step_margin"] * 2 / (1 + feedback)
-    parts = range(1, int(recipe["anneal.most_tick_division"]) + 1)
+    recipe = constants()
+    longest_share = recipe["stability.tick"] / (1 + feedback)
+    parts = range(1, int(recipe["stability.most_tick_parts"]) + 1)
     ticks_ns = [tick_ns // part for part in parts if tick_ns % part == 0]
     return next((ns for ns in ticks_ns if -math.expm1(-ns / lag_ns) <= longest_share), ticks_ns[-1])
 
