@@ -15,7 +15,8 @@ def of_chips(names: Sequence[str]) -> str:
 
 
 def of_network(network: Network, placement: Sequence[int], chips: Sequence[str]) -> list[str]:
-    hidden = [f"hidden {n}" if network.is_deep else "hidden" for n in range(1, network.depth)]
+    count = len(network.layers) - 2
+    hidden = [f"hidden {n + 1}" if count > 1 else "hidden" for n in range(count)]
     sizes = zip(["input", *hidden, "output", "bias"], [*network.layers, 1], strict=True)
     roles = [role for role, size in sizes for _ in range(size)]
     lines = [f"layers {network}, {network.connect}, on {of_chips(chips)}"]

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 import tomllib
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -55,7 +56,7 @@ class _Written(pydantic.BaseModel, extra="forbid", strict=True):
 
 
 class _Header(pydantic.BaseModel, extra="allow", strict=True):
-    format: int = FORMAT
+    format: Any = FORMAT
     description: str = ""
     machine: str | None = None
     extends: str | None = None
@@ -114,14 +115,16 @@ def read_toml(path: Path) -> dict[str, Any]:
         if len(text) > MAX_FILE_BYTES:
             raise SpecError(f"{path} is larger than the limit of {MAX_FILE_BYTES:,} characters")
         table = tomllib.loads(text)
+        repr(table)  # raises for nesting or a number so vast that no message could show it
     except OSError as error:
         raise SpecError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise SpecError(f"{path} is not UTF-8 text, as TOML must be; save it as UTF-8") from None
     except (ValueError, RecursionError) as error:
-        raise SpecError(
-            f'{path} is not valid TOML: {error}. Quantities need quotes: "10us"'
-        ) from None
+        at = re.search(r"at line (\d+)", str(error))
+        line = " in " + repr(text.split("\n")[int(at[1]) - 1][:80]) if at else ""
+        hint = '. Words and quantities need quotes: "10us"' if "=" in line else ""
+        raise SpecError(f"{path} is not valid TOML: {error}{line}{hint}") from None
     for key, count in Counter(map(str.lower, table)).most_common(1):
         if count > 1:
             raise SpecError(f"{path} has {key} twice, in different letter cases; remove one")
@@ -130,7 +133,8 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 def check_format(written: object, known: int) -> None:
     if written != known:
-        raise SpecError(f"format is {written!r}, but this chipsim reads {known}; upgrade it")
+        fix = "upgrade it" if isinstance(written, int) else f"write format = {known}"
+        raise SpecError(f"format is {written!r}, but this chipsim reads {known}; {fix}")
 
 
 def _read(name: str, path: Path, depth: int) -> Board:
