@@ -7,7 +7,7 @@ from chipsim.errors import BusError, ChipsimError, RunError, SpecError
 from chipsim.version import VERSION
 
 if TYPE_CHECKING:
-    from chipsim.api import repeat, reproduce, run, selftest, train
+    from chipsim.api import ablate, repeat, reproduce, run, selftest, sweep, train
     from chipsim.control.descent import Descent
     from chipsim.control.measures import Trials
     from chipsim.control.rule import Rule
@@ -29,6 +29,7 @@ __all__ = [
     "RunError",
     "SpecError",
     "Trials",
+    "ablate",
     "export_spice",
     "maxcut",
     "plot_trace",
@@ -37,6 +38,7 @@ __all__ = [
     "reproduce",
     "run",
     "selftest",
+    "sweep",
     "train",
 ]
 
@@ -47,6 +49,7 @@ _HOMES = {
     "Rig": "chipsim.sim.rig",
     "Rule": "chipsim.control.rule",
     "Trials": "chipsim.control.measures",
+    "ablate": "chipsim.api",
     "export_spice": "chipsim.interop.spice",
     "maxcut": "chipsim.studies.maxcut",
     "plot_trace": "chipsim.views.trace_plot",
@@ -55,6 +58,7 @@ _HOMES = {
     "reproduce": "chipsim.api",
     "run": "chipsim.api",
     "selftest": "chipsim.api",
+    "sweep": "chipsim.api",
     "train": "chipsim.api",
 }
 

@@ -5,9 +5,10 @@ import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import fields
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from chipsim.errors import SpecError
+from chipsim.files import check_output
 from chipsim.sim.repeat import options_of
 from chipsim.sim.request import Request
 from chipsim.sim.result import Result
@@ -18,16 +19,29 @@ from chipsim.sim.selftest import SelfTestResult
 from chipsim.spec.experiment import load_experiment
 from chipsim.spec.numbers import whole_number
 from chipsim.spec.task import TaskSource
+from chipsim.studies.runner import Means
+from chipsim.studies.template import Template
+from chipsim.views.ablation_plot import ablation_figure
 from chipsim.views.figure_file import check_figure_path, save_figure
 from chipsim.views.run_plot import run_figure
+from chipsim.views.runs_file import save_runs
+from chipsim.views.sweep_plot import sweep_figure
+
+if TYPE_CHECKING:  # they load scipy, which training does without
+    from chipsim.studies.ablate import Ablation
+    from chipsim.studies.sweep import Sweep
 
 _OF_THE_MACHINE = [field.name for field in fields(Request)]
 
 
-def _check_plot(plot: Path, task: TaskSource, options: dict[str, Any]) -> None:
+def _inputs(task: TaskSource, options: dict[str, Any]) -> list[Path]:
     named = [task, *(options.get(name) for name in ("test", "resume"))]
     named += Request(task=task, board=options.get("board"), load=options.get("load")).files()
-    check_figure_path(plot, [Path(name) for name in named if isinstance(name, str | os.PathLike)])
+    return [Path(name) for name in named if isinstance(name, str | os.PathLike)]
+
+
+def _check_plot(plot: Path, task: TaskSource, options: dict[str, Any]) -> None:
+    check_figure_path(plot, _inputs(task, options))
     if "save" in options and os.path.realpath(options["save"]) == os.path.realpath(plot):
         raise SpecError(f"the plot and the checkpoint are both {plot}; give each its own name")
 
@@ -61,6 +75,62 @@ def run(path: str | os.PathLike[str]) -> Result | list[Result]:
 def repeat(result: Result | Mapping[str, Any], **changes: Any) -> Result:
     """Run again what a result, or a line of `--json`, describes. Keywords replace its options."""
     return train(**options_of(result.as_dict() if isinstance(result, Result) else result, changes))
+
+
+def sweep(
+    task: TaskSource,
+    vary: Mapping[str, Iterable[object]] | None = None,
+    *,
+    dies: int = 1,
+    runs: int = 1,
+    threshold: float | str = 90,
+    **options: Any,
+) -> list[dict[str, Any]]:
+    """Return the score and yield at each point. The keywords are `chipsim sweep`'s options."""
+    from chipsim.studies.sweep import Sweep
+
+    def planned(template: Template, means: Means) -> Sweep:
+        return Sweep(template, vary or {}, template.sample(dies, runs, threshold), means)
+
+    return _study(planned, sweep_figure, task, **options)
+
+
+def ablate(
+    task: TaskSource, *, dies: int = 10, runs: int = 1, threshold: float | str = 90, **options: Any
+) -> list[dict[str, Any]]:
+    """Return the impairments, the dearest first. The keywords are `chipsim ablate`'s options."""
+    from chipsim.studies.ablate import Ablation
+
+    def planned(template: Template, means: Means) -> Ablation:
+        return Ablation(template, template.sample(dies, runs, threshold), means)
+
+    return _study(planned, ablation_figure, task, **options)
+
+
+def _study(
+    planned: Callable[[Template, Means], "Sweep | Ablation"],
+    draw: Callable[[list[dict[str, Any]]], Any],
+    task: TaskSource,
+    /,
+    csv: str | os.PathLike[str] | None = None,
+    plot: str | os.PathLike[str] | None = None,
+    **options: Any,
+) -> list[dict[str, Any]]:
+    if plot is not None:
+        check_figure_path(Path(plot), _inputs(task, options))
+    if csv is not None:
+        check_output(Path(csv), _inputs(task, options))
+        if plot is not None and os.path.realpath(csv) == os.path.realpath(plot):
+            raise SpecError(f"the plot and the CSV file are both {plot}; give each its own name")
+    means = Means(**{field.name: options.pop(field.name, None) for field in fields(Means)})
+    study = planned(Template.of(task, options), means)
+    findings = study.run()
+    if csv is not None:
+        save_runs(findings.runs, csv)
+    if plot is not None:
+        save_figure(draw(findings.lines), Path(plot))
+    study.runner.journal.remove()  # only now: a file that could not be written loses nothing
+    return findings.lines
 
 
 def selftest(board: str | os.PathLike[str] = "cascade", **options: Any) -> SelfTestResult:

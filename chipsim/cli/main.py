@@ -6,7 +6,19 @@ from typing import Annotated
 import typer
 
 import chipsim
-from chipsim.cli import boards, export, init, maxcut, plot, reproduce, run, selftest, train
+from chipsim.cli import (
+    ablate,
+    boards,
+    export,
+    init,
+    maxcut,
+    plot,
+    reproduce,
+    run,
+    selftest,
+    sweep,
+    train,
+)
 from chipsim.errors import ChipsimError, RunError
 
 BAD_INPUT, RUN_FAILED = 2, 3
@@ -21,6 +33,8 @@ app = typer.Typer(
 app.command()(train.train)
 app.command()(init.init)
 app.command()(run.run)
+app.command()(sweep.sweep)
+app.command()(ablate.ablate)
 app.command()(boards.boards)
 app.command()(reproduce.reproduce)
 app.add_typer(export.app, name="export")

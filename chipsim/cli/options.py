@@ -77,13 +77,37 @@ Faults = Annotated[
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
 NoWeights = Annotated[bool, typer.Option("--no-weights", help="Leave the matrix out of the JSON.")]
+Idle = Annotated[
+    str | None, option("--idle", "T1,T2", "Then leave it alone, and score at these times.")
+]
+Dies = Annotated[int, option("--dies", "N", "Manufactured parts, counting up from --die.")]
+RunsADie = Annotated[int, option("--runs", "N", "Runs on each die, counting up from --seed.")]
+Threshold = Annotated[
+    str, option("--threshold", "PERCENT", "The mean score at which a die passes.")
+]
+Csv = Annotated[str | None, option("--csv", "FILE", "Write one row for each run.")]
+StudyPlot = Annotated[
+    str | None, option("--plot", "FILE", "Draw the findings in a .png, .svg or .pdf file.")
+]
+Jobs = Annotated[int | None, option("--jobs", "N", "Workers; by default one for each core.")]
+Scheduler = Annotated[
+    str | None, option("--scheduler", "ADDRESS", "Use the workers of this Dask scheduler.")
+]
+KeepIn = Annotated[
+    str | None,
+    option(
+        "--keep-in", "FOLDER", "Where finished runs wait in case of a stop; by default a cache."
+    ),
+]
 
 
-def assignments(written: list[str] | None) -> dict[str, list[str]]:
+def assignments(
+    written: list[str] | None, flag: str = "--set", example: str = "anneal.duration=10us"
+) -> dict[str, list[str]]:
     settings: dict[str, list[str]] = {}
     for text in written or []:
         name, equals, value = text.partition("=")
         if not equals:
-            raise SpecError(f"--set is {text!r}; write KEY=VALUE, such as anneal.duration=10us")
+            raise SpecError(f"{flag} is {text!r}; write KEY=VALUE, such as {example}")
         settings.setdefault(name.strip().lower(), []).append(value)
     return settings

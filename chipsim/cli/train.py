@@ -16,9 +16,7 @@ def train(
     test: options.Test = None,
     patterns: options.Patterns = None,
     duration: options.Duration = None,
-    idle: Annotated[
-        str | None, option("--idle", "T1,T2", "Then leave it alone, and score at these times.")
-    ] = None,
+    idle: options.Idle = None,
     seed: options.SeedIfGiven = None,
     die: options.DieIfGiven = None,
     runs: options.Runs = 1,

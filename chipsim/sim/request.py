@@ -78,6 +78,12 @@ class Request:
         )
         return Prepared(self._fresh(lesson, lesson.with_defaults(settings)), lesson)
 
+    def chosen_board(self) -> Board:
+        """Return the board of a fresh machine."""
+        if self.board is None and self.load is not None:
+            return checkpoint.read(self.load).header.description().settings.board
+        return load_board(self.board or self._default_board(load_task(self.task, self.target)))
+
     def _default_board(self, task: Task) -> str:
         """Return the rule's own hardware, or the cascade where one chip is too small."""
         home = rules.HOME_BOARDS[rules.FAMILIES[rules.chosen(self.rule, task.kind, None)]]

@@ -4,7 +4,7 @@ import inspect
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any, Literal, Self, TypeAlias
 
@@ -14,13 +14,13 @@ from chipsim import units
 from chipsim.bus.bus import Process, Returned
 from chipsim.control.anneals import Anneals
 from chipsim.control.tally import Score
-from chipsim.errors import SpecError
+from chipsim.errors import RunError, SpecError
 from chipsim.files import check_output
 from chipsim.kernels.compiler import Array
 from chipsim.sim import checkpoint, lessons, repeat, selftest, tracing
 from chipsim.sim.lessons import Layers, Wishes
 from chipsim.sim.machine import Description, Machine, delegating
-from chipsim.sim.request import Request
+from chipsim.sim.request import Prepared, Request
 from chipsim.sim.result import Result
 from chipsim.sim.run_options import RunOptions, RunPlan
 from chipsim.sim.training import Training
@@ -198,25 +198,38 @@ class Rig:
         result.wall_seconds = time.perf_counter() - began
         return result
 
-    @classmethod
-    def running(cls, request: Request, options: RunOptions) -> Result:
-        """Build the machine that is asked for, and train it."""
-        machine, lesson, weights, notes = request.prepare()
+    @staticmethod
+    def _prepared(request: Request, options: RunOptions) -> tuple[Prepared, RunOptions]:
+        machine, _, weights, _ = prepared = request.prepare()
         if options.initial_weights is not None and (request.load or request.resume):
             raise SpecError(
                 "initial weights are given, and so is a checkpoint that has some; give only one"
             )
-        has_limit = options.patterns is not None or options.duration is not None
         for name in (
-            ("rule.budget", "rule.check_period") if has_limit and not request.resume else ()
+            ("rule.budget", "rule.check_period") if options.has_limit and not request.resume else ()
         ):
             usual = machine.settings.board.entries.get(name) or machine.settings.defaults[name]
             if machine.settings.value(name) != usual.value:
                 raise SpecError(f"{name} has no effect with --patterns or --duration; leave it out")
+        return prepared, options if weights is None else replace(options, initial_weights=weights)
+
+    @classmethod
+    def checked(cls, request: Request, options: RunOptions) -> Machine:
+        """Set up a fresh machine as `running` does, with the same refusals, but do not train it."""
+        (machine, lesson, _, _), options = cls._prepared(request, options)
+        plan = RunPlan(options, lesson.network, machine.settings, machine.description.faults, 0, 0)
+        machine = lessons.begin(machine, lesson)
+        with suppress(RunError):  # that is a run's outcome, not bad input
+            machine.set_up(plan.weights)
+        return machine
+
+    @classmethod
+    def running(cls, request: Request, options: RunOptions) -> Result:
+        """Build the machine that is asked for, and train it."""
         asked = options
-        options = options if weights is None else replace(options, initial_weights=weights)
-        stop: Literal["limit", "convergence"] = "limit" if has_limit else "convergence"
-        is_sole = machine.sole_run == stop if request.resume else options.initial_weights is None
+        (machine, lesson, _, notes), options = cls._prepared(request, asked)
+        stop: Literal["limit", "convergence"] = "limit" if options.has_limit else "convergence"
+        is_sole = machine.sole_run == stop if request.resume else asked.initial_weights is None
         machine.sole_run = stop if is_sole else None
         result = cls.of(machine)._train(
             lesson, options, request.files(), are_totals=bool(request.resume)

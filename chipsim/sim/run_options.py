@@ -47,6 +47,10 @@ class RunOptions:
     signals: str | Sequence[str] | None = None
     progress: Callable[[Progress], None] | None = None
 
+    @property
+    def has_limit(self) -> bool:
+        return self.patterns is not None or self.duration is not None
+
     @classmethod
     def of(cls, keywords: Mapping[str, Any], also_known: Sequence[str] = ()) -> Self:
         names = [field.name for field in fields(cls)]
@@ -104,7 +108,7 @@ class RunPlan:
     def _plan_limits(self, settings: Settings) -> None:
         options = self.options
         first, start_ns = (0, 0) if self.are_totals else (self.first, self.start_ns)
-        self.to_convergence = options.patterns is None and options.duration is None
+        self.to_convergence = not options.has_limit
         self.until, self.deadline_ns = NO_LIMIT, units.NEVER_NS
         if options.duration is not None:
             self.deadline_ns = start_ns + settings.time_ns(options.duration, "duration")

@@ -2,9 +2,13 @@
 
 import signal
 import time
-from collections.abc import Callable, Iterable, Iterator
+import warnings
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import BrokenExecutor
 from itertools import chain
 from typing import TypeVar
+
+from chipsim.errors import RunError
 
 Job = TypeVar("Job")
 Outcome = TypeVar("Outcome")
@@ -22,11 +26,23 @@ def map_jobs(function: Callable[[Job], Outcome], jobs: Iterable[Job]) -> Iterato
     for job in waiting:
         if time.perf_counter() - began < _WORKER_START_SECONDS:
             yield function(job)
-            continue
-        import joblib
+        else:
+            yield from map_on_workers(function, chain([job], waiting))
 
-        # Ctrl-C reaches the whole process group. This process hears it, and ends the workers.
-        deaf = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
-        with joblib.parallel_config("loky", **deaf):
-            pool = joblib.Parallel(n_jobs=-1, return_as="generator")
-        yield from pool(map(joblib.delayed(function), chain([job], waiting)))
+
+def map_on_workers(
+    function: Callable[[Job], Outcome], jobs: Iterable[Job], workers: int | None = None
+) -> Generator[Outcome, None, None]:
+    """Do the same on this many workers, or one for each core. A single worker is this process."""
+    import joblib
+
+    # Ctrl-C reaches the whole process group. This process hears it, and ends the workers.
+    deaf = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
+    with joblib.parallel_config("loky", **deaf):
+        pool = joblib.Parallel(n_jobs=workers or -1, return_as="generator")
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".*adjusting the input task")  # if it is cut short
+            yield from pool(map(joblib.delayed(function), jobs))
+    except BrokenExecutor as error:
+        raise RunError("a worker process died, perhaps for want of memory; use fewer") from error

@@ -38,3 +38,13 @@ def share(successes: int, trials: int, confidence: float = CONFIDENCE) -> Estima
     low = special.betaincinv(successes, failures + 1, tail) if successes else 0
     high = special.betaincinv(successes + 1, failures, 1 - tail) if failures else 1
     return Estimate(100 * successes / trials, 100 * float(low), 100 * float(high))
+
+
+def wilson(successes: int, trials: int) -> Estimate:
+    """Return a share from 0 to 1, with Wilson's score interval."""
+    z_squared, failures = float(special.ndtri((1 + CONFIDENCE) / 2)) ** 2, trials - successes
+    centre = successes + z_squared / 2
+    reach = math.sqrt(z_squared * (successes * failures / trials + z_squared / 4))
+    low = (centre - reach) / (trials + z_squared) if successes else 0.0
+    high = (centre + reach) / (trials + z_squared) if failures else 1.0
+    return Estimate(successes / trials, low, high)

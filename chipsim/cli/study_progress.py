@@ -1,0 +1,46 @@
+"""Telling the user, on standard error, how far a study has got."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich import progress as rich
+from rich.console import Console
+
+from chipsim.studies.runner import StudyProgress
+from chipsim.views.study_words import counted
+
+
+@contextmanager
+def showing(label: str) -> Iterator[Callable[[StudyProgress], None]]:
+    """Give a function that shows a bar if there is a terminal, and says what has been kept."""
+    bar = rich.Progress(
+        *rich.Progress.get_default_columns(),
+        rich.MofNCompleteColumn(),
+        rich.TextColumn("runs"),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+        disable=not sys.stderr.isatty(),
+    )
+    row, latest = bar.add_task(label, total=None), None
+
+    def show(progress: StudyProgress) -> None:
+        nonlocal latest
+        if latest is None:
+            if progress.kept:
+                print(f"going on from {counted(progress.kept, 'finished run')}", file=sys.stderr)
+            bar.reset(row, completed=progress.done)  # kept runs must not count toward the pace
+        latest = progress
+        bar.update(row, completed=progress.done, total=progress.total)
+
+    bar.start()
+    try:
+        yield show
+    except KeyboardInterrupt:
+        if latest and latest.done:
+            kept = counted(latest.done, "finished run")
+            print(f"kept {kept}; the same command goes on from there", file=sys.stderr)
+        raise
+    finally:
+        bar.live.stop()
