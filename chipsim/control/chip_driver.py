@@ -7,12 +7,13 @@ import numpy as np
 
 from chipsim.bus import registers
 from chipsim.bus.bus import Process, RegisterBus
-from chipsim.bus.registers import ANALYZER, GENERATOR, PROGRAM
-from chipsim.control import chip_synapses, whole_weights
-from chipsim.control.anneals import Anneals
+from chipsim.bus.registers import ANALYZER, GENERATOR
+from chipsim.control import chip_synapses
 from chipsim.control.driver import refuse_weights
 from chipsim.control.microcode import Microcode, assemble
 from chipsim.control.program import Program
+from chipsim.control.program_memory import ProgramMemory
+from chipsim.control.whole_weights import WholeWeights
 from chipsim.errors import BusError
 from chipsim.kernels.compiler import Array
 from chipsim.spec.chips import TILE_NEURONS, Chip, chip_name
@@ -24,7 +25,7 @@ from chipsim.spec.settings import Settings
 _NO_ROW = -1
 
 
-class ChipDriver(Anneals):
+class ChipDriver(WholeWeights):
     STEPS = tuple("12345678")
     # Its notes of what the hardware holds: they decide what is sent, and so the hardware time.
     STATE: ClassVar[tuple[str, ...]] = (
@@ -32,8 +33,7 @@ class ChipDriver(Anneals):
         "_touched",
         "_task_sent",
         "_row_sent",
-        "_program_sent",
-        "_program_bytes",
+        "_programs",
     )
 
     def __init__(self, bus: RegisterBus, settings: Settings, layout: Layout) -> None:
@@ -51,13 +51,11 @@ class ChipDriver(Anneals):
         self._fan_in = 1
         self._task_sent = False
         self._row_sent = _NO_ROW  # of a table too long for the generator
-        self._program_sent = np.zeros(registers.PROGRAM_WORDS * PROGRAM.word.size, np.uint8)
-        self._program_bytes = 0
+        self._programs = ProgramMemory(bus)
 
     def configure(self, settings: Settings) -> None:
         super().configure(settings)
         self._microcode: dict[Program, Microcode] = {}
-        self._addresses: dict[Program, tuple[int, int]] = {}
 
     def attach(self, lesson: Lesson) -> None:
         super().attach(lesson)
@@ -71,16 +69,6 @@ class ChipDriver(Anneals):
         return self.layout.place(network)
 
     # Weights
-
-    def initial_weights(self, uniform: Array, rounding: Array) -> Array:
-        return whole_weights.initial(self.settings, uniform, rounding)
-
-    def check_lesson_weights(self, weights: Array) -> None:
-        super().check_lesson_weights(weights)
-        whole_weights.as_synapses(self.settings, weights, self.lesson.network.links)
-
-    def count_at_limit(self, weights: Array) -> int:
-        return int(np.count_nonzero(np.abs(weights) == self.settings.max_weight))
 
     def load_network(self, weights: Array) -> Process[None]:
         self._in_lesson = False
@@ -96,7 +84,7 @@ class ChipDriver(Anneals):
             yield from self._send_program(self.program)
 
     def _write_weights(self, weights: Array, links: Array) -> Process[None]:
-        shared, conducts = whole_weights.as_synapses(self.settings, weights, links)
+        shared, conducts = self._as_synapses(weights, links)
         tiles = np.arange(len(weights)) // TILE_NEURONS
         fitted = np.zeros(self._touched.shape, np.bool_)
         fitted[*np.transpose(self.layout.chips)] = True
@@ -204,8 +192,8 @@ class ChipDriver(Anneals):
 
     def forget_generator(self) -> None:
         """Note that someone else has set the clamps and used the generator's program memory."""
-        self._in_lesson, self._program_bytes = False, 0
-        self._addresses.clear()
+        self._in_lesson = False
+        self._programs.forget()
 
     @property
     def _table_fits(self) -> bool:
@@ -229,20 +217,7 @@ class ChipDriver(Anneals):
         return self._microcode[program]
 
     def _send_program(self, program: Program) -> Process[tuple[int, int]]:
-        """Return where the generator holds a program, sending it unless it is part of one there."""
-        if program not in self._addresses:
-            words, size = self._assembled(program).words, PROGRAM.word.size
-            held = self._program_sent[: self._program_bytes].tobytes()
-            at = next((at for at in range(0, len(held), size) if held.startswith(words, at)), None)
-            if at is None:
-                at = len(held) if len(held) + len(words) <= self._program_sent.size else 0
-                if at == 0:
-                    self._addresses.clear()
-                self._program_bytes = at + len(words)
-                self._program_sent[at : self._program_bytes] = np.frombuffer(words, np.uint8)
-                yield from self.bus.write(GENERATOR, PROGRAM, words, at // size)
-            self._addresses[program] = at // size, (at + len(words)) // size
-        return self._addresses[program]
+        return self._programs.find_or_send(self._assembled(program).words)
 
     def _start(
         self, first: int, end: int, passes: int, row: int = 0, listed: bool = False

@@ -22,7 +22,7 @@ class IdealDriver(Differentiates):
     STATE = ("_knobs", "_states")
 
     def __init__(self, env: simpy.Environment, settings: Settings, network: Network) -> None:
-        self._network = network
+        self.network = network
         targets, sources = np.nonzero(network.links)
         self._links = targets.size
         self._cores = np.zeros(1, ideal.IDEAL)
@@ -41,7 +41,7 @@ class IdealDriver(Differentiates):
 
     def configure(self, settings: Settings) -> None:
         super().configure(settings)
-        core, network = self._cores[0], self._network
+        core, network = self._cores[0], self.network
         core["inputs"], core["outputs"], core["bias"] = (
             len(network.inputs),
             len(network.outputs),
@@ -89,7 +89,7 @@ class IdealDriver(Differentiates):
 
     def load_network(self, weights: Array) -> Process[None]:
         self._states[:] = 0
-        return self.write(weights[self._network.links])
+        return self.write(weights[self.network.links])
 
     def write(self, weights: Array) -> Process[None]:
         largest = np.abs(weights).max()
@@ -103,7 +103,7 @@ class IdealDriver(Differentiates):
         yield from ()
 
     def _write_weights(self, weights: Array, links: Array) -> Process[None]:
-        wired = self._network.links
+        wired = self.network.links
         refuse_weights(
             ~wired[: len(weights), : len(weights)] & (weights != 0),
             weights,
@@ -114,8 +114,8 @@ class IdealDriver(Differentiates):
         self._knobs[: self._links] = whole[wired]
 
     def read_weights(self) -> Process[Array]:
-        weights = np.zeros(self._network.links.shape)
-        weights[self._network.links] = self._knobs[: self._links]
+        weights = np.zeros(self.network.links.shape)
+        weights[self.network.links] = self._knobs[: self._links]
         yield from ()
         return weights
 

@@ -4,9 +4,9 @@ import numpy as np
 import simpy
 
 from chipsim.bus.bus import Process
-from chipsim.control import schedules, whole_weights
-from chipsim.control.anneals import Anneals
+from chipsim.control import schedules
 from chipsim.control.program import Program
+from chipsim.control.whole_weights import WholeWeights
 from chipsim.kernels import keyed, simulator
 from chipsim.kernels.compiler import Array
 from chipsim.kernels.instructions import CLAMP, INSTRUCTION, OUTPUTS, RAMP
@@ -18,7 +18,7 @@ from chipsim.spec.settings import Settings
 _PRODUCTS_A_CALL = 30_000_000  # some tens of milliseconds, so that Ctrl-C is heard
 
 
-class SimulatorDriver(Anneals):
+class SimulatorDriver(WholeWeights):
     STATE = (
         "_cores",
         "_neurons",
@@ -59,16 +59,6 @@ class SimulatorDriver(Anneals):
         core["first_output"] = network.outputs.start
         self._captures = np.zeros((self.burst_length, len(network.outputs)))
 
-    def initial_weights(self, uniform: Array, rounding: Array) -> Array:
-        return whole_weights.initial(self.settings, uniform, rounding)
-
-    def check_lesson_weights(self, weights: Array) -> None:
-        super().check_lesson_weights(weights)
-        whole_weights.as_synapses(self.settings, weights, self.lesson.network.links)
-
-    def count_at_limit(self, weights: Array) -> int:
-        return int(np.count_nonzero(np.abs(weights) == self.settings.max_weight))
-
     def load_network(self, weights: Array) -> Process[None]:
         self._links[:] = self._weights[:] = self._cores["adjustments"] = 0
         self._in_lesson = False
@@ -76,7 +66,7 @@ class SimulatorDriver(Anneals):
         yield from ()
 
     def _write_weights(self, weights: Array, links: Array) -> Process[None]:
-        self._store(*whole_weights.as_synapses(self.settings, weights, links))
+        self._store(*self._as_synapses(weights, links))
         yield from ()
 
     def _store(self, weights: Array, links: Array) -> None:

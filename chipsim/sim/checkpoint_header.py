@@ -6,7 +6,8 @@ from typing import Literal, Self
 import numpy as np
 import pydantic
 
-from chipsim.sim.machine import Description, Machine
+from chipsim.sim.assembly import Description
+from chipsim.sim.machine import Machine
 from chipsim.spec.board import Board, Entry
 from chipsim.spec.chips import ListedChip
 from chipsim.spec.faults import Fault

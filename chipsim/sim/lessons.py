@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from chipsim.errors import SpecError
+from chipsim.sim.assembly import suits
 from chipsim.sim.machine import Machine
 from chipsim.spec.lesson import Lesson, plan_lesson
 from chipsim.spec.network import Connect
@@ -56,7 +57,7 @@ def begin(machine: Machine, lesson: Lesson) -> Machine:
     keeps_weights = bool(
         controller and controller.is_set_up and controller.lesson.network == lesson.network
     )
-    if machine.suits(lesson.network):
+    if suits(machine.driver, lesson.network):
         if controller:
             Machine(machine.description).attach(lesson)  # a refusal here loses nothing
         machine.interrupt()

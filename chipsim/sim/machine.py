@@ -1,67 +1,29 @@
 """A machine: hardware, bus, driver and controller in one SimPy environment."""
 
 import functools
-import inspect
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Literal, Self, cast
+from dataclasses import replace
+from typing import Literal, Self, cast
 
 import numpy as np
 import simpy
 
 from chipsim import units
-from chipsim.bus.bus import Bus, Process, RegisterBus, Returned
-from chipsim.bus.gpib import Gpib
-from chipsim.bus.io_port import IoPort
-from chipsim.bus.vme import Vme
-from chipsim.control.boards_annealing import AnnealingBoardsDriver
-from chipsim.control.chip_measuring import MeasuringChipDriver
+from chipsim.bus.bus import Process, RegisterBus, Returned
+from chipsim.control.boards_driver import BoardsDriver
 from chipsim.control.controller import Controller
-from chipsim.control.driver import Driver
-from chipsim.control.ideal_driver import IdealDriver
-from chipsim.control.simulator_driver import SimulatorDriver
 from chipsim.control.tally import Score
-from chipsim.devices.boards_system import BoardsSystem
 from chipsim.devices.chip_system import ChipSystem
-from chipsim.devices.hardware import Hardware
 from chipsim.errors import BusError, SpecError
 from chipsim.kernels.compiler import Array
 from chipsim.sim import fault_check
-from chipsim.spec.catalogue import BOARDS, SOFTWARE
-from chipsim.spec.chips import TILE_NEURONS
-from chipsim.spec.faults import STUCK_LINE, Fault, parse_faults
-from chipsim.spec.harness import XOR_NETWORK, Harness
-from chipsim.spec.layout import layout_for
+from chipsim.sim.assembly import Description, assemble
+from chipsim.spec.faults import STUCK_LINE, Fault
 from chipsim.spec.lesson import Lesson
-from chipsim.spec.network import Network
-from chipsim.spec.numbers import whole_number
 from chipsim.spec.settings import Change, Settings
 from chipsim.spec.task import Task
 from chipsim.state import Stateful
-
-
-@dataclass(frozen=True)
-class Description:
-    """All that it takes to build a machine."""
-
-    settings: Settings
-    seed: int
-    die: int
-    network: Network | None  # that it is built for; None for the board's full size
-    faults: tuple[Fault, ...] = ()
-
-    @classmethod
-    def of(
-        cls,
-        settings: Settings,
-        seed: object,
-        die: object,
-        network: Network | None,
-        faults: str | Iterable[str] = (),
-    ) -> Self:
-        numbers = whole_number(seed, "seed"), whole_number(die, "die")
-        return cls(settings, *numbers, network, parse_faults(faults, settings))
 
 
 class Machine(Stateful):
@@ -70,10 +32,8 @@ class Machine(Stateful):
     def __init__(self, description: Description, now_ns: int = 0) -> None:
         self.description = description
         self.env = simpy.Environment(now_ns)
-        self.hardware: Hardware | None = None
-        self.bus: Bus | None = None
         self.controller: Controller | None = None
-        self.driver = self._build()
+        self.hardware, self.bus, self.driver = assemble(self.env, description)
         # What stops the run, while it is all that the machine has done since its random weights.
         self.sole_run: Literal["limit", "convergence"] | None = None
 
@@ -85,55 +45,6 @@ class Machine(Stateful):
         machine.schedule()
         machine.add_faults(description.faults)
         return machine
-
-    def _build(self) -> Driver:
-        settings, network = self.description.settings, self.description.network
-        seed, die = self.description.seed, self.description.die
-        if settings.board.machine == SOFTWARE:
-            if network and not network.two_way:
-                return IdealDriver(self.env, settings, network)
-            return SimulatorDriver(
-                self.env, settings, network.size if network else TILE_NEURONS, seed
-            )
-        if settings.board.machine == BOARDS:
-            harness = Harness(network or XOR_NETWORK)
-            self.check(settings)
-            self.hardware = boards = BoardsSystem(self.env, settings, harness, seed, die)
-            self.bus = port = IoPort(self.env, boards, settings)
-            return AnnealingBoardsDriver(port, settings, harness, seed)
-        layout = layout_for(settings, network)
-        self.hardware = system = ChipSystem(self.env, settings, layout, seed, die)
-        bus: RegisterBus
-        if settings.value("bus.kind") == "vme":
-            self.bus = bus = Vme(self.env, system.devices, settings, layout)
-        else:
-            self.bus = bus = Gpib(self.env, system.devices, settings)
-        return MeasuringChipDriver(bus, settings, layout)
-
-    def check(self, settings: Settings) -> None:
-        """Refuse settings that this machine could not run with, now or after a timed change."""
-        if settings.board.machine == BOARDS:
-            harness = Harness(self.description.network or XOR_NETWORK)
-            for stage in settings.stages():
-                harness.check_refresh(stage)
-
-    def suits(self, network: Network) -> bool:
-        """Say whether a network can be loaded without building another machine."""
-        machine = self.settings.board.machine
-        built_for = self.description.network or (XOR_NETWORK if machine == BOARDS else None)
-        if built_for == network:
-            return True
-        if isinstance(self.driver, MeasuringChipDriver):
-            try:
-                self.driver.place(network)
-            except SpecError:
-                return False
-            return True
-        return (
-            isinstance(self.driver, SimulatorDriver)
-            and network.two_way
-            and network.size <= self.driver.neurons
-        )
 
     @property
     def now_ns(self) -> int:
@@ -203,7 +114,8 @@ class Machine(Stateful):
                     f"{change.name} is to change at {units.show_ns(change.at_ns)}, but it is "
                     f"already {units.show_ns(self.now_ns)}; give a later time, or none"
                 )
-        self.check(settings)
+        if isinstance(self.driver, BoardsDriver):
+            self.driver.harness.check_refresh(settings)
         if self.controller:
             self.controller.rule.check(settings)
         self.configure(settings)
@@ -314,18 +226,3 @@ class Machine(Stateful):
         if task is not self.driver.lesson.task:
             self.driver.attach(replace(self.controller.lesson, task=task))
         return self.run(self.controller.score())
-
-
-def delegating(process: Any) -> Process[Any]:
-    """Let a user's process `yield driver.step()` as well as `yield from` it."""
-    try:
-        awaited = next(process)
-        while True:
-            try:
-                reply = (yield from awaited) if inspect.isgenerator(awaited) else (yield awaited)
-            except Exception as error:
-                awaited = process.throw(error)
-            else:
-                awaited = process.send(reply)
-    except StopIteration as end:
-        return end.value

@@ -10,9 +10,10 @@ import numpy as np
 from chipsim.errors import SpecError
 from chipsim.kernels.compiler import Array
 from chipsim.sim import checkpoint
+from chipsim.sim.assembly import Description
 from chipsim.sim.checkpoint import Checkpoint
 from chipsim.sim.lessons import Layers
-from chipsim.sim.machine import Description, Machine
+from chipsim.sim.machine import Machine
 from chipsim.spec import rules
 from chipsim.spec.board import Board, load_board
 from chipsim.spec.catalogue import BOARDS, CASCADE_ONLY, CHIP

@@ -18,12 +18,14 @@ from chipsim.errors import RunError, SpecError
 from chipsim.files import check_output
 from chipsim.kernels.compiler import Array
 from chipsim.sim import checkpoint, lessons, repeat, selftest, tracing
+from chipsim.sim.assembly import Description
 from chipsim.sim.lessons import Layers, Wishes
-from chipsim.sim.machine import Description, Machine, delegating
+from chipsim.sim.machine import Machine
 from chipsim.sim.request import Prepared, Request
 from chipsim.sim.result import Result
 from chipsim.sim.run_options import RunOptions, RunPlan
 from chipsim.sim.training import Training
+from chipsim.sim.user_process import delegating
 from chipsim.spec.board import Board, load_board
 from chipsim.spec.catalogue import BOARDS
 from chipsim.spec.faults import parse_faults

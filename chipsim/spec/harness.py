@@ -28,6 +28,11 @@ class Harness:
         return self.links + neuron
 
     def check_refresh(self, settings: Settings) -> None:
+        """Refuse a period that is too short, now or after a timed change."""
+        for stage in settings.stages():
+            self._check_period(stage)
+
+    def _check_period(self, settings: Settings) -> None:
         period_ns = settings.whole("refresh.period")
         slot_ns = settings.whole("dac.settling_time") + settings.whole("capacitor.acquisition_time")
         shortest_ns = 2 * slot_ns * self.refreshed

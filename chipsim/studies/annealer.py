@@ -19,7 +19,8 @@ from chipsim.control.program import presentation
 from chipsim.errors import SpecError, unknown
 from chipsim.kernels import keyed
 from chipsim.kernels.compiler import Array
-from chipsim.sim.machine import Description, Machine
+from chipsim.sim.assembly import Description
+from chipsim.sim.machine import Machine
 from chipsim.spec import rules
 from chipsim.spec.board import load_board
 from chipsim.spec.catalogue import CHIP
