@@ -19,6 +19,7 @@ from chipsim.cli import (
     sweep,
     train,
 )
+from chipsim.cli import serve
 from chipsim.errors import ChipsimError, RunError
 
 BAD_INPUT, RUN_FAILED = 2, 3
@@ -40,6 +41,7 @@ app.command()(reproduce.reproduce)
 app.add_typer(export.app, name="export")
 app.command()(plot.plot)
 app.command()(selftest.selftest)
+app.command()(serve.serve)
 app.command()(maxcut.maxcut)
 
 

@@ -133,6 +133,19 @@ class SimulatorDriver(WholeWeights):
         self._play(program, None if row is None else np.array([row]), self._captures)
         yield from ()
 
+    def anneal_by_sweeps(self) -> list[Array]:
+        """Do step 3, and return for each temperature the states after each of its sweeps."""
+        machine = self._cores, self._neurons, self._weights, self._links, self._conductances
+        stages = []
+        for stage in self._assembled(self.program[2:3]):
+            sweep, states = np.array([stage]), np.empty((stage["ticks"], self.neurons))
+            sweep["ticks"] = 1
+            for row in states:
+                simulator.play(*machine, sweep, np.zeros((1, 0)), self._captures)
+                row[:] = self._neurons["state"]
+            stages.append(states)
+        return stages
+
     def play_burst(
         self, program: Program, rows: Array, done: int, count: int, deadline_ns: int
     ) -> Process[int]:
