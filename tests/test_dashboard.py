@@ -213,7 +213,10 @@ def enter(page, field, text):
 
 def test_a_user_runs_pauses_steps_changes_and_downloads(page, command, folder):
     status, message = page.locator(".status .bk-clearfix"), page.locator(".message .bk-clearfix")
-    curve = "Bokeh.documents[0].get_model_by_name('curve of learning-chip').data.x.length"
+    curve = (
+        "[...Bokeh.documents[0].get_model_by_name('stage').references()]"
+        ".find(model => model.name == 'curve of learning-chip').data.x.length"
+    )
     enter(page, "patterns", "")
     press(page, "run")
     page.wait_for_function(f"{curve} > 1")

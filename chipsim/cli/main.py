@@ -16,10 +16,10 @@ from chipsim.cli import (
     reproduce,
     run,
     selftest,
+    serve,
     sweep,
     train,
 )
-from chipsim.cli import serve
 from chipsim.errors import ChipsimError, RunError
 
 BAD_INPUT, RUN_FAILED = 2, 3

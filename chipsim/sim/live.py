@@ -160,7 +160,9 @@ class LiveRun:
 
     def write_trace(self, path: Path) -> int:
         """Trace a copy through the patterns that come next, and return how many they were."""
-        count = min(max(_TRACED_NEURON_PATTERNS // self.lesson.network.size, 1), _MOST_TRACED_PATTERNS)
+        count = min(
+            max(_TRACED_NEURON_PATTERNS // self.lesson.network.size, 1), _MOST_TRACED_PATTERNS
+        )
         twin = self.machine.copy()
         trace = Trace(twin, path, None)
         try:

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from chipsim import units
-from chipsim.bus.bus import Process
+from chipsim.bus.bus import Bus, Process
 from chipsim.control.simulator_driver import SimulatorDriver
+from chipsim.devices.hardware import Hardware
 from chipsim.kernels.compiler import Array
 from chipsim.sim.capture import Capture
 from chipsim.sim.machine import Machine
@@ -94,7 +95,9 @@ def _on_hardware(machine: Machine) -> Presentation:
         free_by_meter.update(f"chip{chip}.volatility" for chip, _ in free)
     capture, start_ns = Capture([*neurons, *free_by_meter, _STEP_SIGNAL]), machine.now_ns
     # The boards' steps are known only to the PC's port.
-    sources = [machine.hardware] if on_chip else [machine.hardware, machine.bus]
+    sources: list[Hardware | Bus] = (
+        [machine.hardware] if on_chip else [machine.hardware, machine.bus]
+    )
     for source in sources:
         source.watch(capture)
     try:

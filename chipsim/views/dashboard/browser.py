@@ -20,7 +20,10 @@ if (cb_obj.data.bytes.length) {
 class Browser:
     def __init__(self, document: Document) -> None:
         self._document = document
-        self._sent, self._drawn = ColumnDataSource(tags=[0]), ColumnDataSource(tags=[0], name="drawn")
+        self._sent, self._drawn = (
+            ColumnDataSource(tags=[0]),
+            ColumnDataSource(tags=[0], name="drawn"),
+        )
         acknowledge = "requestAnimationFrame(() => { drawn.tags = [...cb_obj.tags] })"
         self._sent.js_on_change("tags", CustomJS(args={"drawn": self._drawn}, code=acknowledge))
         self._file = ColumnDataSource({"bytes": []})

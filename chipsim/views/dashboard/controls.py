@@ -4,7 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from bokeh.layouts import column, row
-from bokeh.models import Button, Checkbox, Div, Select, TextInput
+from bokeh.models.widgets.buttons import Button
+from bokeh.models.widgets.inputs import Checkbox, Select, TextInput
+from bokeh.models.widgets.markups import Div
 
 from chipsim.errors import unknown
 from chipsim.sim.live import LiveRun
@@ -36,7 +38,9 @@ _COMPACT = """
 
 def _widget(kind: Any, name: str, **properties: Any) -> Any:
     """Tests and style sheets find a widget by its name, as a CSS class."""
-    return kind(css_classes=[name], sizing_mode="stretch_width", stylesheets=[_COMPACT], **properties)
+    return kind(
+        css_classes=[name], sizing_mode="stretch_width", stylesheets=[_COMPACT], **properties
+    )
 
 
 def plain_text(name: str, **styles: str) -> Any:
@@ -44,7 +48,9 @@ def plain_text(name: str, **styles: str) -> Any:
 
 
 def _select(name: str, options: Sequence[str], value: str | None = None) -> Any:
-    return _widget(Select, name, title=name.title(), options=list(options), value=value or options[0])
+    return _widget(
+        Select, name, title=name.title(), options=list(options), value=value or options[0]
+    )
 
 
 def _chosen(name: str, value: str, offered: Sequence[str]) -> str | None:
@@ -63,7 +69,9 @@ class Controls:
         self.layers = _widget(TextInput, "layers", title="Layers", placeholder=_DEFAULT)
         self.seed = _widget(TextInput, "seed", title="Seed", value="0")
         self.runs = _widget(TextInput, "runs", title="Runs", value="5")
-        self.patterns = _widget(TextInput, "patterns", title="Patterns", value="3000", placeholder="no end")
+        self.patterns = _widget(
+            TextInput, "patterns", title="Patterns", value="3000", placeholder="no end"
+        )
         self.software = _widget(Checkbox, "software", label="Run software beside it")
         self.pace = _select("pace", list(_PACES), "500 a second")
         self.run = _widget(Button, "run", label="Run", button_type="primary")
@@ -86,7 +94,16 @@ class Controls:
     @property
     def of_the_series(self) -> list[Any]:
         """The widgets, besides `software`, whose change starts a new series."""
-        return [self.task, self.board, self.rule, self.connect, self.layers, self.seed, self.runs, self.patterns]
+        return [
+            self.task,
+            self.board,
+            self.rule,
+            self.connect,
+            self.layers,
+            self.seed,
+            self.runs,
+            self.patterns,
+        ]
 
     @property
     def patterns_a_second(self) -> int:
@@ -94,7 +111,13 @@ class Controls:
 
     def layout(self) -> Any:
         groups = [
-            [[self.task, self.board], [self.rule], [self.layers, self.connect], [self.seed, self.runs, self.patterns], [self.software]],
+            [
+                [self.task, self.board],
+                [self.rule],
+                [self.layers, self.connect],
+                [self.seed, self.runs, self.patterns],
+                [self.software],
+            ],
             [[self.run, self.restart], [self.pattern, self.step], [self.pace]],
             [[self.setting], [self.meaning], [self.value, self.change]],
             [[self.fault, self.inject], [self.download]],
@@ -103,7 +126,11 @@ class Controls:
         rule = {"border-top": "1px solid #d9dde3", "padding": "5px 0"}
         return column(
             [
-                column([row(line, sizing_mode="stretch_width") for line in group], sizing_mode="stretch_width", styles=rule)
+                column(
+                    [row(line, sizing_mode="stretch_width") for line in group],
+                    sizing_mode="stretch_width",
+                    styles=rule,
+                )
                 for group in groups
             ],
             sizing_mode="stretch_width",
@@ -127,7 +154,9 @@ class Controls:
         return Series(request, self.software.active, runs, patterns)
 
     def offer_settings(self, run: LiveRun) -> None:
-        self.settings = {setting.name: (setting, text) for setting, text in run.changeable().items()}
+        self.settings = {
+            setting.name: (setting, text) for setting, text in run.changeable().items()
+        }
         first = [name for name in _FIRST_KNOBS if name in self.settings]
         self.setting.options = names = list(dict.fromkeys([*first, *self.settings]))
         if self.setting.value not in names:

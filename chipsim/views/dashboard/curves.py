@@ -50,10 +50,14 @@ class LearningPanels:
         patterns, _, errors = np.hstack([*present, *itertools.chain(*series.finished)])
         self.plots[1].y_range.end = style.rounded_up(errors.max(initial=0) or 1)
         for plot in self.plots:
-            plot.x_range.end = min(style.rounded_up(patterns.max(initial=500)), series.patterns_a_run)
+            plot.x_range.end = min(
+                style.rounded_up(patterns.max(initial=500)), series.patterns_a_run
+            )
         if self._earlier_shown != len(series.finished):
             self._earlier_shown = len(series.finished)
-            for source, curves in zip(self._earlier, zip(*series.finished, strict=True), strict=True):
+            for source, curves in zip(
+                self._earlier, zip(*series.finished, strict=True), strict=True
+            ):
                 source.data = {
                     key: [style.small(curve[row]) for curve in curves]
                     for row, key in enumerate(source.data)
@@ -64,7 +68,9 @@ class VolatilityPanel:
     def __init__(self, run: LiveRun, colour: str) -> None:
         self.plot = style.panel(
             f"Volatility: {run.machine.settings.board.name}",
-            x_axis_label="microseconds of the anneal" if run.machine.hardware else "temperature step",
+            x_axis_label="microseconds of the anneal"
+            if run.machine.hardware
+            else "temperature step",
             x_range=(0, 1),
             y_range=(-0.03, 1.03),
         )
@@ -106,7 +112,12 @@ class CapacitorsPanel:
             self._samples.clear()
         self._samples.append([seconds, *weights_v[self._links]])
         x, *ys = style.small(np.transpose(self._samples))
-        reach_v, stride = style.rounded_up(np.abs(ys).max() or 1), style.rounded_up(np.ptp(x) / 4 or 0.01)
+        reach_v, stride = (
+            style.rounded_up(np.abs(ys).max() or 1),
+            style.rounded_up(np.ptp(x) / 4 or 0.01),
+        )
         self.plot.y_range.update(start=-reach_v, end=reach_v)
-        self.plot.x_range.update(start=float(x[0] // stride * stride), end=float(x[-1] // stride + 1) * stride)
+        self.plot.x_range.update(
+            start=float(x[0] // stride * stride), end=float(x[-1] // stride + 1) * stride
+        )
         self._source.data = dict(x=[x] * len(ys), y=ys, colour=self._colours)

@@ -3,10 +3,10 @@
 import tempfile
 import time
 from collections.abc import Callable, Mapping
-from importlib import resources
 from pathlib import Path
 
 from bokeh.core.property.validation import validate
+from bokeh.core.templates import get_env
 from bokeh.document import Document
 from bokeh.layouts import column
 
@@ -18,6 +18,7 @@ from chipsim.views.dashboard.browser import Browser
 from chipsim.views.dashboard.controls import Controls, plain_text
 from chipsim.views.dashboard.panels import Panels
 
+_TEMPLATE = get_env().from_string(Path(__file__).with_name("page.html").read_text("utf-8"))
 _FRAME_SECONDS = 0.08
 _LEAST_TRAINING_A_DRAWING = 2  # a large network gets fewer frames, and keeps its speed
 
@@ -51,7 +52,7 @@ class Page:
         controls.software.on_change("active", lambda attr, old, new: self._do(self._restart))
 
         document.title = "chipsim"
-        document.template = (resources.files(__package__) / "page.html").read_text("utf-8")
+        document.template = _TEMPLATE
         for root in (controls.layout(), self._status, self._stage, self._command):
             document.add_root(root)
 
@@ -123,7 +124,10 @@ class Page:
 
     def _train_and_draw(self) -> None:
         series, drawing = self._series, self._drawing_seconds
-        lead, seconds = series.lead, max(_FRAME_SECONDS - drawing, _LEAST_TRAINING_A_DRAWING * drawing)
+        lead, seconds = (
+            series.lead,
+            max(_FRAME_SECONDS - drawing, _LEAST_TRAINING_A_DRAWING * drawing),
+        )
         if self._patterns_owed >= 1:
             self._patterns_owed -= series.advance(seconds, int(self._patterns_owed))
         if series.lead is not lead:

@@ -1,8 +1,9 @@
 """The panels that a series needs, in three rows."""
 
+from typing import Any
+
 import numpy as np
 from bokeh.layouts import row
-from bokeh.models import UIElement
 
 from chipsim.kernels.compiler import Array
 from chipsim.sim.live import LiveRun
@@ -43,15 +44,20 @@ class Panels:
         for _, weights in self._machines:
             weights.plot.update(sizing_mode="stretch_height", width=_WEIGHTS_WIDTH_PX)
 
-    def rows(self) -> list[UIElement]:
-        graphs = [panel.plot for panel in (*self._volatilities, *self._capacitors)]
+    def rows(self) -> list[Any]:
+        graphs = [panel.plot for panel in self._volatilities]
+        graphs += [panel.plot for panel in self._capacitors]
         rows = [
-            [panel.plot for pair in self._machines for panel in pair],
+            [plot for net, weights in self._machines for plot in (net.plot, weights.plot)],
             [*self._learning.plots, *graphs],
             [scope.plot for scope in self._scopes],
         ]
         return [
-            row(plots, sizing_mode="stretch_both", styles={"flex": f"{share} 1 0", "min-height": "0"})
+            row(
+                plots,
+                sizing_mode="stretch_both",
+                styles={"flex": f"{share} 1 0", "min-height": "0"},
+            )
             for plots, share in zip(rows, (4, 3, 3), strict=True)
             if plots
         ]

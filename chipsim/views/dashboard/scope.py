@@ -1,5 +1,7 @@
 """Neuron voltages through the last pattern, under the eight steps."""
 
+import itertools
+
 import numpy as np
 from bokeh.models import ColumnDataSource
 
@@ -31,7 +33,16 @@ class ScopePanel:
         plot.xaxis.visible = plot.grid.visible = False
         plot.yaxis.ticker = [middle - half, middle, middle + half]
         self._bands = ColumnDataSource(dict(left=[], right=[], x=[], text=[], colour=[]))
-        plot.quad("left", "right", high, low, color="colour", line_color=style.FAINT, source=self._bands, level="image")
+        plot.quad(
+            "left",
+            "right",
+            high,
+            low,
+            color="colour",
+            line_color=style.FAINT,
+            source=self._bands,
+            level="image",
+        )
         plot.text(
             *("x", high, "text"),
             y_offset=3,
@@ -44,7 +55,9 @@ class ScopePanel:
         count = len(self._neurons)
         colours = list(style.CHANNEL_COLOURS[:count])
         widths = [2.5 if neuron in network.outputs else 1.2 for neuron in self._neurons]
-        self._waves = ColumnDataSource(dict(x=[[]] * count, y=[[]] * count, colour=colours, width=widths))
+        self._waves = ColumnDataSource(
+            dict(x=[[]] * count, y=[[]] * count, colour=colours, width=widths)
+        )
         plot.multi_line("x", "y", color="colour", line_width="width", source=self._waves)
         names = [f"{'output' if n in network.outputs else 'hidden'} {n}" for n in self._neurons]
         plot.text(
@@ -69,7 +82,7 @@ class ScopePanel:
         bands = dict(
             left=edges[:-1],
             right=edges[1:],
-            x=[(left + right) / 2 for left, right in zip(edges, edges[1:], strict=False)],
+            x=[(left + right) / 2 for left, right in itertools.pairwise(edges)],
             text=texts,
             colour=["#fff3c4" if n + 1 == run.step else "#fafbfc" for n in range(len(spans))],
         )

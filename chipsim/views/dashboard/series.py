@@ -25,7 +25,9 @@ class Series:
         if not self._with_software:
             return [lead]
         network = lead.lesson.network
-        same = replace(request, rule=lead.lesson.rule, layers=network.layers, connect=network.connect)
+        same = replace(
+            request, rule=lead.lesson.rule, layers=network.layers, connect=network.connect
+        )
         return [lead, LiveRun(replace(same, board=SOFTWARE, settings={}))]
 
     @property
