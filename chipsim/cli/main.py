@@ -11,6 +11,7 @@ from chipsim.cli import (
     boards,
     export,
     init,
+    instrument,
     maxcut,
     plot,
     reproduce,
@@ -43,6 +44,7 @@ app.command()(plot.plot)
 app.command()(selftest.selftest)
 app.command()(serve.serve)
 app.command()(maxcut.maxcut)
+app.command()(instrument.instrument)
 
 
 def _show_version(wanted: bool) -> None:

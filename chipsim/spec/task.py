@@ -104,9 +104,13 @@ def load_task(
     )
 
 
+def is_built_in(name: str) -> bool:
+    return bool(_BUILT_IN.fullmatch(name.strip().lower()))
+
+
 def located(name: str, folder: Path) -> str | Path:
     """Return a built-in task's name as it is, and a file's as seen from a folder."""
-    return name if _BUILT_IN.fullmatch(name.strip().lower()) else folder / _file_name(name, folder)
+    return name if is_built_in(name) else folder / _file_name(name, folder)
 
 
 def _file_name(source: str | os.PathLike[str], folder: Path = Path()) -> str:
