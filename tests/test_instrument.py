@@ -125,6 +125,12 @@ def test_an_oversized_block_is_refused_at_its_header_and_skipped(bench):
     assert bench.ask("\n*OPC?") == "1"
 
 
+def test_replies_past_the_limit_are_dropped_whole(bench, monkeypatch):
+    monkeypatch.setattr("chipsim.interop.scpi_device.MOST_REPLY_BYTES", 5000)
+    assert bench.send(b"WEIG?;WEIG?;WEIG?") == b""  # 2,047 bytes each
+    assert bench.errors() == [-225]
+
+
 def test_a_query_after_an_execution_error_is_answered(bench):
     reply = bench.send(b"NEUR:CLAM 0,2;:SYST:ERR?")
     assert reply.startswith(b'-224,"Illegal parameter value;the clamp on neuron 0 is 2.0')

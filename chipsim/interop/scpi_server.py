@@ -83,7 +83,7 @@ def serve(listener: socket.socket, device: Device) -> None:
         try:
             while True:
                 ready = {key.fileobj for key, _ in selector.select(_WAKE_SECONDS)}
-                # Oldest first: what a script sent as it ended comes before the next script's query.
+                # Oldest first: a script's last command comes before the next script's first.
                 for connection in [known for known in clients if known in ready]:
                     if not clients[connection].serve():
                         selector.unregister(connection)
