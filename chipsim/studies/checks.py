@@ -18,8 +18,8 @@ from chipsim.kernels.compiler import Array
 from chipsim.studies import statistics
 from chipsim.studies.statistics import CONFIDENCE, Estimate
 
-# Five numbers are compared, which spends half of the table's one false alarm in a hundred. The
-# other half is left for the bounds; benchmarks/reproduce_margins.py measures what they spend.
+# Five numbers are compared, which spends at most half of the table's one false alarm in a hundred.
+# benchmarks/reproduce_margins.py measures the whole, with what the bounds spend.
 FALSE_ALARM = 0.001
 
 

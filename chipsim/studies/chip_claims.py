@@ -42,10 +42,13 @@ PARITY = {rule: _problem("parity", 6, rule, _PAPERS_ANNEAL, 6000, 12) for rule i
 SCALING = {
     kind: [
         _problem(kind, bits, rule, _SHORT_ANNEAL, patterns, runs)
-        for rule in RULES
+        for rule, runs in zip(RULES, runs_by_rule, strict=True)
         for bits in (2, 4, 6, 8)
     ]
-    for kind, patterns, runs in (("parity", 12_000, 40), ("replication", 4000, 20))
+    for kind, patterns, runs_by_rule in (
+        ("parity", 12_000, (20, 100)),  # Boltzmann's growth lies near its bound
+        ("replication", 4000, (20, 20)),
+    )
 }
 
 ANNEALS_US = (1, 2, 3, 5, 10)
