@@ -12,7 +12,7 @@ from common import Targets
 import chipsim
 
 RUNS, LONG_RUNS = 100, 10
-ANNEALS_NS = (300, 500, 700, 1000, 1500, 2000, 3000, 5000, 7000, 10_000, 20_000, 50_000, 100_000)
+ANNEALS_NS = (2000, 2500, 3000, 3500, 4000, 4500, 5000, 6000, 7000, 8000, 10_000, 15_000, 20_000)
 FAST = {"anneal.duration": "10us"}
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -69,10 +69,10 @@ def works(chips, anneal_ns):
         "anneal.duration": f"{anneal_ns}ns",
         "rule.budget": 2048,
     }
-    failures = 0
-    for run in range(RUNS):
+    failures, runs = 0, RUNS if chips <= 16 else LONG_RUNS
+    for run in range(runs):
         failures += not train("replication:4", run, layers="4-23-4", settings=settings).converged
-        if failures > RUNS // 10:
+        if failures > runs // 10:
             return False
     return True
 

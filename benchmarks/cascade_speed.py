@@ -5,7 +5,7 @@ import argparse
 from common import Run, Targets, chipsim, peer_anneals_a_second, use_one_core
 
 # Neurons, patterns, the peer's anneals, and the least ratio to its pace.
-CASES = [(64, 1_000_000, 4_000, 8), (256, 100_000, 400, 8), (1024, 8_000, 30, 5)]
+CASES = [(64, 1_000_000, 10_000, 8), (256, 100_000, 1_500, 8), (1024, 8_000, 200, 5)]
 GROWTH_PATTERNS = 2_000
 MOST_GROWTH = 1.3  # of the cost of a tile, from 1,024 to 2,048 neurons; allows for caches
 
