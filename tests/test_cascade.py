@@ -216,6 +216,12 @@ def test_layers_are_moved_round_an_empty_tile(folder):
     assert result.percent_correct == 100
 
 
+def test_a_wide_hidden_layer_surrounds_the_chip_that_is_joined_to_both_others(folder):
+    result = trained(96, board=board_file(folder, CHAIN), patterns=None)
+    assert {result.placement[n] // 32 for n in [*range(4), *range(91, 96)]} == {2}
+    assert result.percent_correct == 100
+
+
 def test_a_missing_synapse_chip_is_named(folder):
     board = board_file(folder, CHAIN)
     with pytest.raises(chipsim.SpecError, match="lacks chip1_0; add that"):

@@ -80,6 +80,9 @@ class Layout:
                     for start, size in zip(starts, network.layers, strict=False)
                 ]
                 yield np.concatenate([*runs, [starts[host] + network.layers[host]]])
+        # With inputs, outputs and bias together, a hidden layer's chips need not be joined.
+        is_hidden = (numbers >= network.layers[0]) & (numbers < network.outputs.start)
+        yield np.argsort(np.argsort(is_hidden, kind="stable"))
 
 
 @functools.lru_cache(maxsize=2)
