@@ -123,6 +123,16 @@ def test_a_refused_setting_leaves_the_run_as_it_was(name, value, reason):
     assert run.weights().tolist() == chipsim.train("xor", patterns=50).weights
 
 
+def test_a_bus_error_ends_the_run_and_its_command_alike(command):
+    run = live(board="cascade", layers="2-34-1")
+    run.inject("dead-chip:1")
+    for _ in range(2):
+        with pytest.raises(chipsim.RunError, match="bus error: chip1"):
+            run.train(5000)
+    outcome = command(shlex.split(run.command())[1:])
+    assert (outcome.status, outcome.err) == (3, f"error: {run.failure}\n")
+
+
 def test_a_series_takes_seeds_in_turn_with_software_beside_each():
     series = Series(Request(task="xor", seed=4), with_software=True, runs=2, patterns=40)
     while not series.is_over:
@@ -250,7 +260,8 @@ def test_a_user_runs_pauses_steps_changes_and_downloads(page, command, folder):
 
     enter(page, "fault", "stuck-line:gpib.nrfd=1")
     press(page, "inject")
-    expect(message).to_contain_text(re.compile("nrfd|no answer|not ready", re.I))
+    press(page, "pattern")
+    expect(message).to_contain_text("bus error")
     page.locator(".task select").select_option("marks.csv")
     expect(shown).to_contain_text("train marks.csv")
     press(page, "pattern")

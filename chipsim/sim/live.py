@@ -105,7 +105,9 @@ class LiveRun:
         """Break a part from now on."""
         _refuse_time(written)
         (fault,) = parse_faults(written, self.machine.settings)
-        self.machine.add_faults([fault._replace(at_ns=self.machine.now_ns)])
+        # A tick later, or a repeated run would garble the bus transfer that has just ended.
+        at_ns = self.machine.now_ns + self.machine.settings.tick_ns
+        self.machine.add_faults([fault._replace(at_ns=at_ns)])
 
     @property
     def hardware_ns(self) -> int:
@@ -163,7 +165,7 @@ class LiveRun:
         count = min(
             max(_TRACED_NEURON_PATTERNS // self.lesson.network.size, 1), _MOST_TRACED_PATTERNS
         )
-        twin = self.machine.copy()
+        twin = self.machine.copy().resumed()
         trace = Trace(twin, path, None)
         try:
             trace.start()

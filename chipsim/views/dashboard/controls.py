@@ -93,7 +93,7 @@ class Controls:
 
     @property
     def of_the_series(self) -> list[Any]:
-        """The widgets, besides `software`, whose change starts a new series."""
+        """The fields whose change starts a new series."""
         return [
             self.task,
             self.board,
@@ -158,9 +158,9 @@ class Controls:
             setting.name: (setting, text) for setting, text in run.changeable().items()
         }
         first = [name for name in _FIRST_KNOBS if name in self.settings]
-        self.setting.options = names = list(dict.fromkeys([*first, *self.settings]))
-        if self.setting.value not in names:
-            self.setting.value = names[0]
+        names = list(dict.fromkeys([*first, *self.settings]))
+        if names != self.setting.options:
+            self.setting.update(options=names, value=names[0])
         self._show_setting()
 
     def _show_setting(self) -> None:

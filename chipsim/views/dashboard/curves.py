@@ -48,7 +48,8 @@ class LearningPanels:
         for curve, source in zip(present, self._present, strict=True):
             source.data = dict(zip(source.data, style.small(curve), strict=True))
         patterns, _, errors = np.hstack([*present, *itertools.chain(*series.finished)])
-        self.plots[1].y_range.end = style.rounded_up(errors.max(initial=0) or 1)
+        highest = style.rounded_up(errors.max(initial=0) or 1)
+        self.plots[1].y_range.update(start=-0.03 * highest, end=1.03 * highest)
         for plot in self.plots:
             plot.x_range.end = min(
                 style.rounded_up(patterns.max(initial=500)), series.patterns_a_run

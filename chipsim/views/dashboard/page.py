@@ -33,7 +33,7 @@ class Page:
         self._stage = column(sizing_mode="stretch_both", name="stage", tags=self._browser.models)
         self._is_running = self._is_tick_due = False
         self._ticked_at = self._patterns_owed = self._drawing_seconds = 0.0
-        self._start({})
+        self._choose_anew()
         self._draw()
 
         actions = {
@@ -49,7 +49,7 @@ class Page:
             button.on_click(self._handler(action))
         for widget in controls.of_the_series:
             widget.on_change("value", lambda attr, old, new: self._do(self._choose_anew))
-        controls.software.on_change("active", lambda attr, old, new: self._do(self._restart))
+        controls.software.on_change("active", lambda attr, old, new: self._do(self._choose_anew))
 
         document.title = "chipsim"
         document.template = _TEMPLATE
@@ -72,7 +72,9 @@ class Page:
             self._controls.say(str(error), is_error=True)
 
     def _choose_anew(self) -> None:
-        self._start({})
+        self._is_as_chosen = False
+        self._power_on_settings: dict[str, str] = {}
+        self._restart()
 
     def _restart(self) -> None:
         self._start(self._power_on_settings)
@@ -80,7 +82,7 @@ class Page:
     def _start(self, settings: dict[str, str]) -> None:
         self._pause()
         self._series = self._controls.series(settings)
-        self._power_on_settings = settings
+        self._is_as_chosen, self._power_on_settings = True, settings
         self._panels = Panels(self._series)
         self._stage.children = self._panels.rows()
         self._controls.offer_settings(self._series.lead)
@@ -92,7 +94,7 @@ class Page:
         if self._is_running:
             self._pause()
             return
-        if self._series.is_over:
+        if self._series.is_over or not self._is_as_chosen:
             self._restart()
         self._is_running, self._controls.run.label = True, "Pause"
         self._ticked_at, self._patterns_owed = time.perf_counter(), 1.0
