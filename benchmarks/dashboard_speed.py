@@ -14,7 +14,8 @@ import psutil
 from common import Targets
 from playwright.sync_api import Browser, Page, sync_playwright
 
-import chipsim
+from chipsim.sim.live import LiveRun
+from chipsim.sim.request import Request
 
 CASES = [
     {"task": "xor", "board": "learning-chip", "layers": "2-4-1"},
@@ -60,13 +61,12 @@ def watching(browser: Browser, address: str, case: dict[str, str]) -> Iterator[P
 
 
 def unwatched_pace(case: dict[str, str], patterns: int) -> float:
-    """Return patterns a CPU second, without the time that it takes to power on and to score."""
-    seconds = []
-    for count in (1, 1, patterns + 1):
-        began = time.process_time()
-        chipsim.train(**case, patterns=count)
-        seconds.append(time.process_time() - began)
-    return patterns / (seconds[2] - seconds[1])
+    """Return patterns a CPU second in one unbroken stretch, with nothing recorded or drawn."""
+    run = LiveRun(Request(**case))
+    run.train(1)
+    began = time.process_time()
+    run.train(1 + patterns)
+    return patterns / (time.process_time() - began)
 
 
 def memory_mb(page: Page, server: psutil.Process) -> tuple[float, float]:

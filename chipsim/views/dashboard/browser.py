@@ -4,7 +4,7 @@ import numpy as np
 from bokeh.document import Document
 from bokeh.models import ColumnDataSource, CustomJS
 
-_MOST_FRAMES_ON_THE_WAY = 2
+_MOST_FRAMES_ON_THE_WAY = 3
 _SAVE = """
 if (cb_obj.data.bytes.length) {
   const link = document.createElement("a")

@@ -19,7 +19,7 @@ from chipsim.views.dashboard.controls import Controls, plain_text
 from chipsim.views.dashboard.panels import Panels
 
 _TEMPLATE = get_env().from_string(Path(__file__).with_name("page.html").read_text("utf-8"))
-_FRAME_SECONDS = 0.08
+_FRAME_SECONDS = 0.07
 _LEAST_TRAINING_A_DRAWING = 2  # a large network gets fewer frames, and keeps its speed
 
 

@@ -1,6 +1,7 @@
 """The web server. Its page and Bokeh's scripts are all that it serves."""
 
 import asyncio
+import logging
 import socket
 from collections.abc import Callable, Mapping
 
@@ -42,6 +43,8 @@ async def serve(
         extra_websocket_origins=[f"{n.lower()}:{port}" for n in (name, "localhost", "127.0.0.1")],
         websocket_max_message_size_bytes=_LARGEST_MESSAGE_BYTES,
     )
+    # Bokeh warns of each frame that was on its way when a tab closed.
+    logging.getLogger("bokeh.server.views.ws").setLevel(logging.ERROR)
     http = HTTPServer(application)
     http.add_sockets(sockets)
     server = BaseServer(IOLoop.current(), application, http)
