@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -224,3 +225,19 @@ def test_ctrl_c_saves_where_the_run_has_got_to(tmp_path):
     assert process.returncode == 130
     assert checkpoint.read(tmp_path / "a").header.patterns > earlier
     assert continues_as_if_never_stopped(tmp_path / "a")
+
+
+STORED = sorted(Path(__file__).with_name("checkpoints").glob("*.ckpt"))
+
+
+@pytest.mark.parametrize("path", STORED, ids=lambda path: path.stem)
+def test_files_of_every_released_format_still_open_whole(path):
+    """Each holds XOR, learned in 1,500 patterns. Never remake them: migrate, and add new ones."""
+    with np.load(path) as stored:
+        header, weights = json.loads(stored["chipsim.json"]), stored["weights"]
+    as_saved = chipsim.train("xor", resume=path, patterns=1500)
+    np.testing.assert_allclose(as_saved.weights, weights, atol=0.05)
+    assert (as_saved.hardware_seconds or 0) == pytest.approx(header["time_ns"] / 1e9)
+    assert as_saved.curve[-1]["patterns"] == 1500
+    assert chipsim.train("xor", resume=path, patterns=1600).percent_correct == 100
+    assert chipsim.train("xor", load=path, patterns=0).percent_correct == 100
