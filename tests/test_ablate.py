@@ -16,7 +16,7 @@ pytestmark = pytest.mark.usefixtures("folder")
 
 
 def test_costs_are_differences_between_single_runs_on_the_same_seeds():
-    options = {"board": "xor-boards", "patterns": 250}
+    options = {"board": "xor-boards", "patterns": 250, "settings": {"rule.initial_weight": "1V"}}
     lines = chipsim.ablate("xor", dies=3, seed=7, csv="runs.csv", **options, **HERE)
 
     def score(without):
