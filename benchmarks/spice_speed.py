@@ -12,8 +12,8 @@ from common import Targets, use_one_core
 
 import chipsim
 from chipsim.control import program
-from chipsim.interop import spice
-from chipsim.interop.spice_check import emulate, errors, simulate
+from chipsim.interop.spice import netlist as spice
+from chipsim.interop.spice.check import emulate, errors, simulate
 from chipsim.sim.rig import Rig
 
 BOARDS = {"board": "xor-boards", "patterns": 400}

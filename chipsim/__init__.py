@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from chipsim.control.descent import Descent
     from chipsim.control.measures import Trials
     from chipsim.control.rule import Rule
-    from chipsim.interop.spice import export_spice
+    from chipsim.interop.spice.netlist import export_spice
     from chipsim.sim.result import Result
     from chipsim.sim.rig import Rig
     from chipsim.studies.maxcut import maxcut
@@ -50,7 +50,7 @@ _HOMES = {
     "Rule": "chipsim.control.rule",
     "Trials": "chipsim.control.measures",
     "ablate": "chipsim.api",
-    "export_spice": "chipsim.interop.spice",
+    "export_spice": "chipsim.interop.spice.netlist",
     "maxcut": "chipsim.studies.maxcut",
     "plot_trace": "chipsim.views.trace_plot",
     "read_trace": "chipsim.trace.reader",

@@ -16,11 +16,11 @@ from hypothesis import strategies as st
 from pyvisa.util import from_ieee_block, to_ieee_block
 
 import chipsim
-from chipsim.interop.scpi import Instrument
-from chipsim.interop.scpi_device import COMMANDS
-from chipsim.interop.scpi_framing import Framer, Message
-from chipsim.interop.scpi_status import ScpiError
-from chipsim.interop.scpi_syntax import parse
+from chipsim.interop.scpi.device import COMMANDS
+from chipsim.interop.scpi.framing import Framer, Message
+from chipsim.interop.scpi.instrument import Instrument
+from chipsim.interop.scpi.status import ScpiError
+from chipsim.interop.scpi.syntax import parse
 
 MANUAL = (Path(__file__).parents[1] / "docs/instrument.md").read_text(encoding="utf-8")
 SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=150)
@@ -126,7 +126,7 @@ def test_an_oversized_block_is_refused_at_its_header_and_skipped(bench):
 
 
 def test_replies_past_the_limit_are_dropped_whole(bench, monkeypatch):
-    monkeypatch.setattr("chipsim.interop.scpi_device.MOST_REPLY_BYTES", 5000)
+    monkeypatch.setattr("chipsim.interop.scpi.device.MOST_REPLY_BYTES", 5000)
     assert bench.send(b"WEIG?;WEIG?;WEIG?") == b""  # 2,047 bytes each
     assert bench.errors() == [-225]
 

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import chipsim
-from chipsim.interop import spice
-from chipsim.interop.spice_check import emulate, errors, simulate
+from chipsim.interop.spice import netlist as spice
+from chipsim.interop.spice.check import emulate, errors, simulate
 
 needs_ngspice = pytest.mark.skipif(not shutil.which("ngspice"), reason="ngspice is not installed")
 LIMIT = 0.01  # of full scale, rms

@@ -36,16 +36,16 @@ def spice(
     from chipsim import api
     from chipsim.cli import progress, summary
     from chipsim.files import check_output
-    from chipsim.interop import spice
+    from chipsim.interop.spice.netlist import checked_row, export_spice, refuse_software
     from chipsim.spec.board import load_board
     from chipsim.spec.task import TaskSource, load_task
 
     source: TaskSource = task
     if load is None:  # else the file is scaled as the checkpoint's was
         source, target = load_task(task, target), None
-        spice.checked_row(row, source)
+        checked_row(row, source)
     if board is not None:
-        spice.refuse_software(load_board(board))
+        refuse_software(load_board(board))
     if output is not None:
         check_output(output, filter(None, [task, board, load]))
     with progress.showing("training") as shown:
@@ -66,7 +66,7 @@ def spice(
             faults=faults or (),
             progress=shown,
         )
-    netlist = spice.export_spice(result, output, row=row)
+    netlist = export_spice(result, output, row=row)
     print(summary.of_run(result), file=sys.stderr)
     if output is None:
         print(netlist, end="")

@@ -24,10 +24,11 @@ def instrument(
     faults: options.Faults = None,
 ) -> None:
     """Be a SCPI instrument on a TCP socket, for PyVISA and other lab software."""
-    from chipsim.interop import scpi, scpi_server
+    from chipsim.interop.scpi import server
+    from chipsim.interop.scpi.instrument import Instrument
 
     name = "learning-chip" if board is None else board
-    device = scpi.Instrument(
+    device = Instrument(
         name,
         layers=layers,
         connect=connect,
@@ -37,7 +38,7 @@ def instrument(
         without=without or (),
         faults=faults or (),
     )
-    with scpi_server.listen(host, whole_number(port, "--port", high=65_535)) as listener:
+    with server.listen(host, whole_number(port, "--port", high=65_535)) as listener:
         address, port = listener.getsockname()[:2]
         print(f"{name} is at TCPIP::{address}::{port}::SOCKET; Ctrl-C stops it", flush=True)
-        scpi_server.serve(listener, device)
+        server.serve(listener, device)

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import NamedTuple, TypeAlias
 
-from chipsim.interop.scpi_framing import BLOCK_MARK, Message
-from chipsim.interop.scpi_status import Code, ScpiError
+from chipsim.interop.scpi.framing import BLOCK_MARK, Message
+from chipsim.interop.scpi.status import Code, ScpiError
 
 _LONGEST_MNEMONIC, _MOST_DIGITS, _LARGEST_EXPONENT = 12, 255, 32_000
 _BASES = {"H": 16, "Q": 8, "B": 2}

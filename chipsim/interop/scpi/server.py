@@ -5,9 +5,9 @@ import selectors
 import socket
 
 from chipsim.errors import SpecError
-from chipsim.interop.scpi_device import Device
-from chipsim.interop.scpi_framing import Framer
-from chipsim.interop.scpi_status import Code, ScpiError
+from chipsim.interop.scpi.device import Device
+from chipsim.interop.scpi.framing import Framer
+from chipsim.interop.scpi.status import Code, ScpiError
 
 MOST_CLIENTS = 8
 _SEND_SECONDS = 5  # that a client may hold up the others by leaving its replies unread

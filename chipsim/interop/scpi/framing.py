@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from chipsim.interop.scpi_status import Code, ScpiError
+from chipsim.interop.scpi.status import Code, ScpiError
 
 MOST_TEXT_BYTES = 1 << 16
 MOST_BLOCK_BYTES = 1 << 26  # a weight for every pair of the largest cascade, in 32 bits

@@ -10,7 +10,7 @@ import numpy as np
 
 from chipsim import units
 from chipsim.errors import RunError
-from chipsim.interop.spice_text import EDGE_NS, Bench
+from chipsim.interop.spice.text import EDGE_NS, Bench
 from chipsim.kernels.compiler import Array
 from chipsim.sim.rig import Rig
 from chipsim.spec.catalogue import BOARDS

@@ -14,10 +14,9 @@ from chipsim.bus.bus import Process
 from chipsim.devices.boards_circuit import BoardsCircuit
 from chipsim.devices.boards_system import BoardsSystem
 from chipsim.errors import SpecError
-from chipsim.interop import spice_text as text
-from chipsim.interop import spice_writes
-from chipsim.interop.spice_text import EDGE_NS, Bench, number
-from chipsim.interop.spice_writes import Acquisition
+from chipsim.interop.spice import text, writes
+from chipsim.interop.spice.text import EDGE_NS, Bench, number
+from chipsim.interop.spice.writes import Acquisition
 from chipsim.kernels.boards_port import STROBE
 from chipsim.kernels.boards_state import CAPACITOR
 from chipsim.sim.machine import Machine
@@ -164,22 +163,22 @@ def bench(machine: Machine, row: int, row_before: int, header: list[str]) -> Ben
             f"capacitor.acquisition_time is {units.show_ns(acquisition_ns)}, too near the length "
             f"of a netlist's edges; use at least {units.show_ns(_SHORTEST_ACQUISITION_NS)}"
         )
-    machine.run(spice_writes.present(machine, row_before))
+    machine.run(writes.present(machine, row_before))
     core = _circuit(machine).cores[0]
     slot_ns = settings.whole("dac.settling_time") + acquisition_ns
     if core["connected"] >= 0 or core["slot_ns"] <= machine.now_ns:
         # Start between two refresh slots, which are at least a slot apart.
         machine.run(machine.driver.wait_ns(slot_ns))
     circuit = _circuit(machine)
-    accesses, presented_ns = spice_writes.rehearse(machine, row)
+    accesses, presented_ns = writes.rehearse(machine, row)
     wait_ns = min(period_ns + slot_ns if period_ns else _LONGEST_WAIT_NS, _LONGEST_WAIT_NS)
     span_ns = presented_ns + wait_ns
-    acquisitions = list(spice_writes.acquisitions(circuit, settings, accesses, span_ns))
+    acquisitions = list(writes.acquisitions(circuit, settings, accesses, span_ns))
     strobes_ns = [a.start_ns - machine.now_ns for a in accesses if a.operation == STROBE]
     network, nodes = circuit.harness.network, _hold_nodes(circuit)
 
     def stimulus(played: Machine) -> Process[None]:
-        yield from spice_writes.present(played, row)
+        yield from writes.present(played, row)
         yield from played.driver.wait_ns(wait_ns)
 
     lines = [*header, "", _constants(circuit, settings), _PARTS]

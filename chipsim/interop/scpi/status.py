@@ -18,7 +18,6 @@ class Code(IntEnum):
     """The standard's numbers. Each name is the standard's text."""
 
     NO_ERROR = 0
-    COMMAND_ERROR = -100
     SYNTAX_ERROR = -102
     INVALID_SEPARATOR = -103
     DATA_TYPE_ERROR = -104

@@ -8,8 +8,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from chipsim.interop.scpi_status import Code, ScpiError
-from chipsim.interop.scpi_syntax import Datum, Number, Word, forms
+from chipsim.interop.scpi.status import Code, ScpiError
+from chipsim.interop.scpi.syntax import Datum, Number, Word, forms
 from chipsim.kernels.compiler import Array
 
 Reply: TypeAlias = "int | float | str | Array | tuple[Reply, ...]"

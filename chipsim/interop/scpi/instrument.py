@@ -12,8 +12,8 @@ from chipsim.control.anneals import Anneals
 from chipsim.control.boards_driver import BoardsDriver
 from chipsim.control.controller import Controller
 from chipsim.errors import SpecError, unknown
-from chipsim.interop import scpi_converters as converters
-from chipsim.interop.scpi_data import (
+from chipsim.interop.scpi import converters
+from chipsim.interop.scpi.data import (
     Format,
     Reply,
     as_given,
@@ -24,9 +24,9 @@ from chipsim.interop.scpi_data import (
     volts,
     whole,
 )
-from chipsim.interop.scpi_device import Device, command
-from chipsim.interop.scpi_status import Code, ScpiError
-from chipsim.interop.scpi_syntax import Datum, Word
+from chipsim.interop.scpi.device import Device, command
+from chipsim.interop.scpi.status import Code, ScpiError
+from chipsim.interop.scpi.syntax import Datum, Word
 from chipsim.sim.rig import Rig
 from chipsim.spec import rules
 from chipsim.spec.board import find_setting, load_board

@@ -6,8 +6,8 @@ from pathlib import Path
 from chipsim import units
 from chipsim.errors import SpecError
 from chipsim.files import check_output, replacing
-from chipsim.interop import spice_boards, spice_chip
-from chipsim.interop.spice_text import Bench, quoted
+from chipsim.interop.spice import boards, chip
+from chipsim.interop.spice.text import Bench, quoted
 from chipsim.sim.machine import Machine
 from chipsim.sim.result import Result
 from chipsim.sim.rig import Rig
@@ -79,7 +79,7 @@ def bench(source: Rig | Result, row: object = 0) -> Bench:
     machine = rig.machine.paused_copy()
     machine.begin_idling()
     machine.sync()
-    build = spice_boards.bench if board.machine == BOARDS else spice_chip.bench
+    build = boards.bench if board.machine == BOARDS else chip.bench
     return build(machine, row, (row - 1) % len(task.inputs), _header(machine, row))
 
 

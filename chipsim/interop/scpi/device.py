@@ -6,10 +6,10 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
 from chipsim.errors import RunError, SpecError, unknown
-from chipsim.interop.scpi_data import Format, Reply, choice, whole
-from chipsim.interop.scpi_framing import Message
-from chipsim.interop.scpi_status import MASTER_SUMMARY, OPERATION_COMPLETE, Code, ScpiError, Status
-from chipsim.interop.scpi_syntax import Datum, Unit, Word, parse, spellings
+from chipsim.interop.scpi.data import Format, Reply, choice, whole
+from chipsim.interop.scpi.framing import Message
+from chipsim.interop.scpi.status import MASTER_SUMMARY, OPERATION_COMPLETE, Code, ScpiError, Status
+from chipsim.interop.scpi.syntax import Datum, Unit, Word, parse, spellings
 
 MOST_REPLY_BYTES = 1 << 28
 

@@ -15,8 +15,8 @@ from chipsim.control import program
 from chipsim.control.chip_driver import ChipDriver
 from chipsim.devices.chip_array import ChipArray
 from chipsim.devices.chip_system import ChipSystem
-from chipsim.interop import spice_text as text
-from chipsim.interop.spice_text import Bench, number
+from chipsim.interop.spice import text
+from chipsim.interop.spice.text import Bench, number
 from chipsim.kernels.chip_state import STATE_ONE
 from chipsim.kernels.compiler import Array
 from chipsim.kernels.instructions import CLAMP, RAMP

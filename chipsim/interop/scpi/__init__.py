@@ -1,0 +1,1 @@
+"""The emulated system as a SCPI instrument."""

@@ -1,0 +1,1 @@
+"""Networks as SPICE netlists, and their comparison with ngspice."""
