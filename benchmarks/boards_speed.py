@@ -65,8 +65,8 @@ with tempfile.TemporaryDirectory() as folder:
     peer = numpy_patterns_a_second(inputs / 6, 1.6 * np.eye(LAYERS[2])[classes] - 0.8)
     pace = 100_000 / chipsim(f"{train} --patterns 100000").seconds
 targets.report(
-    f"21-10-5: {pace:,.0f} patterns/s with start-up, {pace / peer:.1f} times numpy's {peer:,.0f} "
-    f"(target 5)",
+    f"21-10-5: {pace:,.0f} patterns/s with start-up, "
+    f"{pace / peer:.1f} times numpy's {peer:,.0f} (target 5)",
     pace >= 5 * peer,
 )
 run = chipsim("train xor --board xor-boards --patterns 300000")

@@ -64,8 +64,8 @@ def main() -> None:
         accused = sum(bool(found(board, settings, [])) for _ in range(TRIALS))
         seconds = chipsim.selftest(board, settings=settings).hardware_seconds
         targets.report(
-            f"{system}: {accused} of {TRIALS} healthy dies accused; {seconds:.3g} s of hardware "
-            f"time",
+            f"{system}: {accused} of {TRIALS} healthy dies accused; "
+            f"{seconds:.3g} s of hardware time",
             accused == 0,
         )
         drawn = [chip_faults(settings) if settings else boards_faults() for _ in range(TRIALS)]

@@ -100,8 +100,8 @@ def speed(targets: Targets, folder: Path, board: str, patterns: int) -> None:
     )
     shrinking = run.stat().st_size / run.with_suffix(".fst").stat().st_size
     print(
-        f"     the whole run: {vcd_rate:.1f} as VCD, {fst_rate:.1f} as FST, {shrinking:.1f}x "
-        f"smaller"
+        f"     the whole run: {vcd_rate:.1f} as VCD, {fst_rate:.1f} as FST, "
+        f"{shrinking:.1f}x smaller"
     )
 
 

@@ -21,9 +21,8 @@ from chipsim.cli import (
     sweep,
     train,
 )
+from chipsim.cli.output import BAD_INPUT, RUN_FAILED
 from chipsim.errors import ChipsimError, RunError
-
-BAD_INPUT, RUN_FAILED = 2, 3
 
 app = typer.Typer(
     add_completion=False,

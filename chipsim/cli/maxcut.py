@@ -8,6 +8,7 @@ import typer
 
 from chipsim.cli import options
 from chipsim.cli.options import option
+from chipsim.cli.output import labelled
 from chipsim.errors import RunError
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ def maxcut(
     trace: Annotated[
         str | None, option("--trace", "FILE", "Write the first eight anneals to a .vcd file.")
     ] = None,
-    signals: Annotated[list[str] | None, option("--signals", "GLOB", "Signals to trace.")] = None,
+    signals: options.Signals = None,
     as_json: options.Json = False,
 ) -> None:
     """Anneal a weighted graph on the chips, to find its largest cut."""
@@ -89,4 +90,4 @@ def _in_words(result: "Cut") -> str:
         f"{result.graph} on {result.board}: {result.rule}, {result.nodes:,} nodes, "
         f"{result.edges:,} edges, seed {result.seed}, die {result.die}"
     )
-    return "\n".join([heading, *(f"  {label:<20}{text}" for label, text in rows if text)])
+    return labelled(heading, [(label, text) for label, text in rows if text])

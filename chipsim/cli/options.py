@@ -75,6 +75,7 @@ Faults = Annotated[
     list[str] | None,
     option("--fault", "SPEC", "Break a part, such as stuck-neuron:3=+1 or dead-chip:1@5ms."),
 ]
+Signals = Annotated[list[str] | None, option("--signals", "GLOB", "Signals to trace.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
 NoWeights = Annotated[bool, typer.Option("--no-weights", help="Leave the matrix out of the JSON.")]
 Idle = Annotated[

@@ -9,8 +9,8 @@ import typer
 
 from chipsim.cli import options
 from chipsim.cli.options import option
+from chipsim.cli.output import CHECK_FAILED
 
-CHECK_FAILED = 1
 _MARKS = {
     "fitted": "fitted",
     "by_construction": "by construction",

@@ -6,8 +6,7 @@ import typer
 
 from chipsim import units
 from chipsim.cli import options
-
-CHECK_FAILED = 1
+from chipsim.cli.output import CHECK_FAILED, labelled
 
 
 def selftest(
@@ -38,12 +37,12 @@ def selftest(
         print(json.dumps(result.as_dict()))
     else:
         verdict = "passed" if result.passed else "FAILED"
-        print(f"self-test of {result.board}, seed {result.seed}, die {result.die}: {verdict}")
-        for label, text in (
+        heading = f"self-test of {result.board}, seed {result.seed}, die {result.die}: {verdict}"
+        rows = [
             *(("fault", fault) for fault in result.faults),
             ("hardware time", units.show(result.hardware_seconds, "s")),
             *(("warning", warning) for warning in result.warnings),
-        ):
-            print(f"  {label:<20}{text}")
+        ]
+        print(labelled(heading, rows))
     if not result.passed:
         raise typer.Exit(CHECK_FAILED)

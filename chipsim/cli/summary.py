@@ -4,6 +4,7 @@ import statistics
 from collections.abc import Sequence
 
 from chipsim import units
+from chipsim.cli.output import labelled
 from chipsim.cli.placement import of_chips
 from chipsim.sim.result import Result
 from chipsim.trace.signals import STEP_NAMES
@@ -64,7 +65,7 @@ def of_run(result: Result) -> str:
             kept = " (it has been edited, so it was kept; delete it to get a new one)"
             rows.append(("layout", trace["layout"] + kept * trace["layout_kept"]))
     rows += [("warning", warning) for warning in result.warnings]
-    return "\n".join([result.heading, *(f"  {label:<20}{text}" for label, text in rows)])
+    return labelled(result.heading, rows)
 
 
 def of_runs(scores: Sequence[tuple[bool, float, float | None]]) -> str:

@@ -39,7 +39,7 @@ def train(
             "--trace-trigger", "EVENT", "Trace round the first fault, wrong answer or bus-error."
         ),
     ] = None,
-    signals: Annotated[list[str] | None, option("--signals", "GLOB", "Signals to trace.")] = None,
+    signals: options.Signals = None,
     plot: Annotated[
         str | None, option("--plot", "FILE", "Draw the run in a .png, .svg or .pdf file.")
     ] = None,

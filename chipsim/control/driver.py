@@ -80,9 +80,8 @@ class Driver(Stateful, ABC):
         network = self.lesson.network
         if weights.shape != network.links.shape:
             raise SpecError(
-                f"the initial weights have shape {weights.shape}, but {network} with its bias "
-                f"needs "
-                f"{network.links.shape}"
+                f"the initial weights have shape {weights.shape}, "
+                f"but {network} with its bias needs {network.links.shape}"
             )
         self._refuse_unwired(weights, network.links)
 

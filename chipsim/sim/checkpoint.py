@@ -108,8 +108,8 @@ def read(source: str | os.PathLike[str] | Checkpoint) -> Checkpoint:
             fields = json.loads(archive.read(_HEADER))
             if fields["format"] != FORMAT:
                 raise SpecError(
-                    f"{path} has format {fields['format']!r}, but this chipsim reads {FORMAT}; "
-                    f"upgrade it"
+                    f"{path} has format {fields['format']!r}, "
+                    f"but this chipsim reads {FORMAT}; upgrade it"
                 )
             header, arrays = Header.model_validate(fields), {}
             for name in set(archive.namelist()) - {_HEADER}:

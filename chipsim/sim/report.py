@@ -10,8 +10,22 @@ from chipsim.control.controller import MOST_SCORED
 from chipsim.sim import fault_check
 from chipsim.sim.machine import Machine
 from chipsim.spec.chips import chip_name
+from chipsim.spec.lesson import Lesson
 from chipsim.spec.task import Task
 from chipsim.version import VERSION
+
+
+def subject(machine: Machine, lesson: Lesson) -> dict[str, Any]:
+    """Return the keys that say what was trained, and on what."""
+    network = lesson.network
+    return {
+        "task": lesson.task.name,
+        "board": machine.settings.board.name,
+        "rule": lesson.rule_name,
+        "layers": list(network.layers),
+        "connect": network.connect,
+        "links": network.written if network.listed else None,
+    }
 
 
 def scores(twin: Machine, test: Task | None) -> dict[str, Any]:
@@ -71,12 +85,7 @@ def measure(machine: Machine, test: Task | None) -> dict[str, Any]:
             "rule.learning_rate"
         )
     return {
-        "task": lesson.task.name,
-        "board": machine.settings.board.name,
-        "rule": lesson.rule_name,
-        "layers": list(network.layers),
-        "connect": network.connect,
-        "links": network.written if network.listed else None,
+        **subject(machine, lesson),
         "seed": machine.description.seed,
         "die": machine.description.die,
         "patterns": rule.patterns,

@@ -63,8 +63,8 @@ class Request:
     def prepare(self) -> Prepared:
         if self.resume is not None and self.load is not None:
             raise SpecError(
-                "both --resume and --load are given; resume a machine, or load its weights on a "
-                "fresh one"
+                "both --resume and --load are given; "
+                "resume a machine, or load its weights on a fresh one"
             )
         if self.resume is not None:
             return self._resumed(checkpoint.read(self.resume))
@@ -160,8 +160,8 @@ class Request:
         for fault in faults:
             if fault.at_ns is not None and fault.at_ns < machine.now_ns:
                 raise SpecError(
-                    f"{saved.path} was trained without the fault {fault}; give it a later @TIME, "
-                    f"or use --load"
+                    f"{saved.path} was trained without the fault {fault}; "
+                    "give it a later @TIME, or use --load"
                 )
         if later:
             changed = machine.settings.with_changes(later)

@@ -15,11 +15,10 @@ from chipsim.errors import SpecError, unknown
 from chipsim.spec.catalogue import CHIP
 from chipsim.spec.faults import Fault
 from chipsim.spec.network import Network
-from chipsim.spec.numbers import whole_number
+from chipsim.spec.numbers import NO_LIMIT, whole_number, window_of
 from chipsim.spec.settings import Settings
 from chipsim.spec.task import TaskSource
 
-NO_LIMIT = 2**62
 DEFAULT_TRACED_PATTERNS = 8
 TRIGGERS = ("fault", "wrong", "bus-error")
 MOST_IDLE_TIMES = 1000
@@ -60,24 +59,6 @@ class RunOptions:
         return cls(**keywords)
 
 
-def _window(
-    written: str | Sequence[Any], parse: Callable[[str], int], name: str, example: str
-) -> range:
-    parts = (
-        written.split(":")
-        if isinstance(written, str)
-        else ["" if p is None else str(p) for p in written]
-    )
-    if len(parts) == 2:
-        start, stop = (
-            parse(part) if part.strip() else end
-            for part, end in zip(parts, (0, NO_LIMIT), strict=True)
-        )
-        if start < stop:
-            return range(start, stop)
-    raise SpecError(f"{name} are {written!r}; write A:B with A below B, such as {example}")
-
-
 class RunPlan:
     """The options as numbers, for a run that starts at pattern `first` and time `start_ns`."""
 
@@ -91,12 +72,8 @@ class RunPlan:
         start_ns: int,
         are_totals: bool = False,
     ) -> None:
-        self.options, self.first, self.start_ns, self.are_totals = (
-            options,
-            first,
-            start_ns,
-            are_totals,
-        )
+        self.options, self.are_totals = options, are_totals
+        self.first, self.start_ns = first, start_ns
         weights = options.initial_weights
         weights = network.weights_of(weights) if isinstance(weights, Mapping) else weights
         self.weights = None if weights is None else square_matrix(weights)
@@ -168,8 +145,8 @@ class RunPlan:
         self.idle_ns = [settings.time_ns(text, "an idle time") for text in written]
         if any(later <= earlier for earlier, later in itertools.pairwise(self.idle_ns)):
             raise SpecError(
-                f"idle is {','.join(written)}; each counts from the end of training, so put them "
-                "in rising order"
+                f"idle is {','.join(written)}; each counts from the end of training, "
+                "so put them in rising order"
             )
         for change in settings.changes:
             if change.at_ns is None and not self.idle_ns:
@@ -192,14 +169,14 @@ class RunPlan:
         self.traced_ns: range | None = None
         if options.trace_time is not None:
             self.traced_patterns = None
-            self.traced_ns = _window(
+            self.traced_ns = window_of(
                 options.trace_time,
                 lambda text: settings.time_ns(text, "a traced time"),
                 "the traced times",
                 "1ms:2ms",
             )
         elif options.trace_patterns is not None:
-            self.traced_patterns = _window(
+            self.traced_patterns = window_of(
                 options.trace_patterns,
                 lambda text: whole_number(text, "a traced pattern"),
                 "the traced patterns",

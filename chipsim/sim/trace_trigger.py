@@ -10,8 +10,9 @@ from typing import Any
 
 from chipsim.errors import BusError, RunError
 from chipsim.sim.machine import Machine
-from chipsim.sim.run_options import DEFAULT_TRACED_PATTERNS, NO_LIMIT, RunPlan
+from chipsim.sim.run_options import DEFAULT_TRACED_PATTERNS, RunPlan
 from chipsim.sim.tracing import Trace
+from chipsim.spec.numbers import NO_LIMIT
 from chipsim.units import NEVER_NS
 
 _SECONDS_BETWEEN_COPIES = 0.5
@@ -87,8 +88,8 @@ class TraceTrigger:
         start = plan.first
         if event is None:
             self.warnings.append(
-                f"the trace's trigger, {plan.trigger}, never came; it shows the first patterns "
-                f"instead"
+                f"the trace's trigger, {plan.trigger}, never came; "
+                "it shows the first patterns instead"
             )
         else:
             start = max(

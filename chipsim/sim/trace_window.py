@@ -3,8 +3,9 @@
 from typing import Any
 
 from chipsim.sim.machine import Machine
-from chipsim.sim.run_options import NO_LIMIT, RunPlan
+from chipsim.sim.run_options import RunPlan
 from chipsim.sim.tracing import Trace
+from chipsim.spec.numbers import NO_LIMIT
 
 
 class TraceWindow:

@@ -3,13 +3,13 @@
 import re
 from array import array
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
 
 from chipsim.errors import SpecError
 from chipsim.spec.cells import to_number
+from chipsim.spec.data_file import open_data
 from chipsim.spec.graph import MAX_WEIGHT, Graph, graph_of, refuse_size
 
 MAX_FILE_BYTES = 300_000_000  # room for every pair of the most nodes
@@ -22,22 +22,10 @@ _Lines: TypeAlias = Iterator[tuple[int, str]]
 
 
 def read_graph(source: str) -> Graph:
-    path = Path(source)
-    try:
-        size = path.stat().st_size
-        if not path.is_file():
-            raise SpecError(f"{source} is not a regular file; name a graph file")
-        if size > MAX_FILE_BYTES:
-            raise SpecError(
-                f"{source} has {size:,} bytes, but the limit is {MAX_FILE_BYTES:,}; "
-                "use a smaller graph"
-            )
-        with path.open(encoding="utf-8-sig") as file:
-            return _parse(source, _with_content(file))
-    except OSError as error:
-        raise SpecError(f"cannot read {source}: {error.strerror}") from None
-    except UnicodeError:
-        raise SpecError(f"{source} is not UTF-8 text; save it as UTF-8") from None
+    with open_data(
+        source, "graph", MAX_FILE_BYTES, if_too_large="use a smaller graph", save_as="UTF-8"
+    ) as file:
+        return _parse(source, _with_content(file))
 
 
 def _with_content(file: Iterable[str]) -> _Lines:

@@ -1,7 +1,12 @@
-"""Checking the plain whole numbers among a run's options."""
+"""Checking the whole numbers and the windows among a run's options."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from chipsim import units
 from chipsim.errors import SpecError
+
+NO_LIMIT = 2**62
 
 
 def whole_number(written: object, name: str, low: int = 0, high: int = 2**63 - 1) -> int:
@@ -9,3 +14,22 @@ def whole_number(written: object, name: str, low: int = 0, high: int = 2**63 - 1
     if number != number.to_integral_value() or not low <= number <= high:
         raise SpecError(f"{name} is {written}, but must be a whole number from {low} to {high:,}")
     return int(number)
+
+
+def window_of(
+    written: str | Sequence[Any], parse: Callable[[str], int], name: str, example: str
+) -> range:
+    """Read `A:B`, or a pair. An end that is left out is 0 or NO_LIMIT."""
+    parts = (
+        written.split(":")
+        if isinstance(written, str)
+        else ["" if p is None else str(p) for p in written]
+    )
+    if len(parts) == 2:
+        start, stop = (
+            parse(part) if part.strip() else end
+            for part, end in zip(parts, (0, NO_LIMIT), strict=True)
+        )
+        if start < stop:
+            return range(start, stop)
+    raise SpecError(f"{name} are {written!r}; write A:B with A below B, such as {example}")

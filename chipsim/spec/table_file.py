@@ -5,11 +5,11 @@ import statistics
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import chain, islice
-from pathlib import Path
 from typing import NamedTuple, TextIO
 
 from chipsim.errors import SpecError
 from chipsim.spec.cells import is_missing, to_number
+from chipsim.spec.data_file import open_data
 from chipsim.spec.table import Block, Table, numbered
 
 MAX_FILE_BYTES = 1_000_000_000
@@ -28,22 +28,14 @@ class _Row(NamedTuple):
 @contextmanager
 def open_table(source: str) -> Iterator[Table]:
     """Open a CSV file as a table, whose rows can be read until the context ends."""
-    path = Path(source)
-    try:
-        size = path.stat().st_size
-        if not path.is_file():
-            raise SpecError(f"{source} is not a regular file; name a CSV file")
-        if size > MAX_FILE_BYTES:
-            raise SpecError(
-                f"{source} has {size:,} bytes, but the limit is {MAX_FILE_BYTES:,}; "
-                "use a sample of the rows"
-            )
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            yield _find_table(source, file)
-    except OSError as error:
-        raise SpecError(f"cannot read {source}: {error.strerror}") from error
-    except UnicodeError as error:
-        raise SpecError(f"{source} is not UTF-8 text; save it as 'CSV UTF-8'") from error
+    with open_data(
+        source,
+        "CSV",
+        MAX_FILE_BYTES,
+        if_too_large="use a sample of the rows",
+        save_as="'CSV UTF-8'",
+    ) as file:
+        yield _find_table(source, file)
 
 
 def _find_table(source: str, file: TextIO) -> Table:

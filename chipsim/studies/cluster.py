@@ -58,8 +58,8 @@ def map_on_cluster(
                 send(1)
         except TimeoutError:
             raise SpecError(
-                f"the scheduler at {address} has no workers; start some with `dask worker "
-                f"{address}`"
+                f"the scheduler at {address} has no workers; "
+                f"start some with `dask worker {address}`"
             ) from None
         except (ImportError, AttributeError) as error:
             raise SpecError(

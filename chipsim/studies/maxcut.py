@@ -170,15 +170,14 @@ def _warnings(annealer: Annealer, rule: str, weights: Array, best: float) -> lis
             else "with no rounding"
         )
         warnings.append(
-            f"weights were scaled by {fit.scale:.4g} to fit whole numbers from -{limit} to "
-            f"{limit}, "
-            f"{rounding}; cuts are scored on the original graph"
+            f"weights were scaled by {fit.scale:.4g} to fit whole numbers "
+            f"from -{limit} to {limit}, {rounding}; cuts are scored on the original graph"
         )
     if annealer.slowed_nodes:
+        settling_time = units.show_ns(machine.settings.whole("chip.settling_time"))
         warnings.append(
             "the graph is so dense that the delay between chips could make it oscillate, so "
-            f"chip.settling_time was raised to "
-            f"{units.show_ns(machine.settings.whole('chip.settling_time'))}, "
+            f"chip.settling_time was raised to {settling_time}, "
             "as capacitors on the summing nodes would raise it"
         )
     if rule == "mean-field":

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self, TypeAlias
 from chipsim import units
 from chipsim.errors import ChipsimError, SpecError, unknown
 from chipsim.sim import checkpoint, repeat
+from chipsim.sim.report import subject
 from chipsim.sim.request import Request
 from chipsim.sim.rig import Rig
 from chipsim.sim.run_options import RunOptions
@@ -147,22 +148,17 @@ class Template:
         """Refuse a variant that cannot run. Return what it takes to run it again."""
         machine = Rig.checked(self._request(variant), self.options)
         lesson = machine.driver.lesson
-        network, asked = lesson.network, repeat.note(self.request, self.options, lesson)
+        asked = repeat.note(self.request, self.options, lesson)
         scored_on = "percent correct" + (f" on {asked['test']}" if "test" in asked else "")
         if idle := asked.get("idle"):
             scored_on += f" after {','.join(_listed(idle)).split(',')[-1].strip()} idle"
         return {
-            "task": lesson.task.name,
-            "board": machine.settings.board.name,
-            "rule": lesson.rule_name,
-            "layers": list(network.layers),
-            "connect": network.connect,
-            "links": network.written if network.listed else None,
+            **subject(machine, lesson),
             "scored_on": scored_on,
             "without": list(variant.without),
             "faults": list(map(str, machine.description.faults)),
             "asked": asked,
-            "resolved_settings": machine.settings.as_options(lesson.rule, network.connect),
+            "resolved_settings": machine.settings.as_options(lesson.rule, lesson.network.connect),
             "version": VERSION,
         }
 

@@ -38,7 +38,6 @@ class DiskSpace:
         if whole_bytes > room_bytes:
             raise OSError(
                 errno.ENOSPC,
-                f"with this window and these signals it would take about "
-                f"{decimal(round(whole_bytes))}, and the disk has "
-                f"{decimal(room_bytes)} free",
+                "with this window and these signals it would take about "
+                f"{decimal(round(whole_bytes))}, and the disk has {decimal(room_bytes)} free",
             )

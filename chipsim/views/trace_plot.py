@@ -12,6 +12,7 @@ import numpy as np
 from chipsim import units
 from chipsim.errors import SpecError
 from chipsim.kernels.compiler import Array
+from chipsim.spec.numbers import window_of
 from chipsim.trace.groups import Group, grouped, unit_of
 from chipsim.trace.outline import Outline, first_patterns_ns, outline
 from chipsim.trace.reader import Trace
@@ -103,13 +104,13 @@ def _spread(signals: list[Signal]) -> list[Signal]:
 
 
 def _window_ns(written: str) -> tuple[float, float]:
-    first, colon, last = str(written).partition(":")
-    if colon:
-        start_ns = units.time_ns(first, "a plotted time") if first.strip() else 0
-        end_ns = units.time_ns(last, "a plotted time") if last.strip() else math.inf
-        if start_ns < end_ns:
-            return start_ns, end_ns
-    raise SpecError(f"the plotted times are {written!r}; write A:B with A below B, such as 1ms:2ms")
+    window = window_of(
+        str(written),
+        lambda text: units.time_ns(text, "a plotted time"),
+        "the plotted times",
+        "1ms:2ms",
+    )
+    return window.start, window.stop
 
 
 def _draw_lanes(axes: "Axes", lanes: list[_Lane], shown: Outline) -> None:

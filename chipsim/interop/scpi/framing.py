@@ -70,8 +70,8 @@ class Framer:
         if self._unread or self._text.strip():
             return ScpiError(
                 Code.COMMUNICATION_ERROR,
-                "the client left before the end of its message, which was not run; end each "
-                "with a newline",
+                "the client left before the end of its message, which was not run; "
+                "end each with a newline",
             )
         return None
 

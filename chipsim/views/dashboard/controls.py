@@ -11,10 +11,9 @@ from bokeh.models.widgets.markups import Div
 from chipsim.errors import unknown
 from chipsim.sim.live import LiveRun
 from chipsim.sim.request import Request
-from chipsim.sim.run_options import NO_LIMIT
 from chipsim.spec import rules
 from chipsim.spec.network import CONNECTIONS
-from chipsim.spec.numbers import whole_number
+from chipsim.spec.numbers import NO_LIMIT, whole_number
 from chipsim.spec.setting import Setting
 from chipsim.spec.task import Task
 from chipsim.views.dashboard.series import Series
