@@ -57,8 +57,8 @@ class BoardsSelfTest(SelfTest):
         if error_v > self._level_v / 2:
             raise SpecError(
                 f"a healthy capacitor could read {units.show(error_v, 'V', 2)} off, but the "
-                f"self-test needs {units.show(self._level_v / 2, 'V')} or less; lower the noise, "
-                "the leakage or the hold step, or raise adc.bits"
+                f"self-test needs {units.show(self._level_v / 2, 'V')} or less; "
+                "lower the noise, the leakage or the hold step, or raise adc.bits"
             )
 
     def _margin_v(self, readings: int) -> float:

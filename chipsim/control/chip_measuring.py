@@ -54,8 +54,8 @@ class MeasuringChipDriver(ChipDriver, Measures):
         halves = 2 if settings.value("rule.difference") == "central" else 1
         if size % halves or not halves <= size < self.largest_weight:
             raise SpecError(
-                f"rule.perturbation is {size:g}, but the chip moves a weight by whole steps; use "
-                f"{'an even' if halves == 2 else 'a whole'} number from {halves} to "
+                f"rule.perturbation is {size:g}, but the chip moves a weight by whole steps; "
+                f"use {'an even' if halves == 2 else 'a whole'} number from {halves} to "
                 f"{self.largest_weight - 1:g}"
             )
 

@@ -76,8 +76,8 @@ class IdealDriver(Differentiates):
     def check_perturbation(self, size: float, settings: Settings) -> None:
         if size < _SMALLEST_PERTURBATION:
             raise SpecError(
-                f"rule.perturbation is {size:g}, which rounding would swamp; use at least "
-                f"{_SMALLEST_PERTURBATION:g}"
+                f"rule.perturbation is {size:g}, which rounding would swamp; "
+                f"use at least {_SMALLEST_PERTURBATION:g}"
             )
 
     def count_at_limit(self, weights: Array) -> int:

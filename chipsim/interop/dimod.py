@@ -93,8 +93,8 @@ def _ising_problem(bqm: dimod.BinaryQuadraticModel, labels: list[Any]) -> tuple[
     for numbers, places in ((values, rows), (biases, range(len(labels)))):
         for k in np.flatnonzero(~(np.abs(numbers) <= MAX_WEIGHT))[:1]:
             raise SpecError(
-                f"a bias of {labels[places[k]]!r} is {numbers[k]:g} in spin form; give a number "
-                f"within +-{MAX_WEIGHT:g}"
+                f"a bias of {labels[places[k]]!r} is {numbers[k]:g} in spin form; "
+                f"give a number within +-{MAX_WEIGHT:g}"
             )
     couplings = np.zeros((len(labels), len(labels)))
     couplings[rows, columns] = couplings[columns, rows] = values

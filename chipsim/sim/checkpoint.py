@@ -66,8 +66,8 @@ class Checkpoint:
         header = self.header
         if fingerprint(task) != header.task_fingerprint:
             raise SpecError(
-                f"{self.path} was trained on {header.task}, and {task.name} has other data; give "
-                "that, or use --load to put its weights on a fresh machine"
+                f"{self.path} was trained on {header.task}, and {task.name} has other data; "
+                "give that, or use --load to put its weights on a fresh machine"
             )
         if header.own_rule and not own_rule:
             raise SpecError(

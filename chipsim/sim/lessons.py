@@ -71,7 +71,7 @@ def begin(machine: Machine, lesson: Lesson) -> Machine:
     if machine.driver.has_weights or (machine.bus and machine.bus.recorder):
         raise SpecError(
             f"{lesson.network}, {lesson.network.connect}, under {lesson.rule} needs the machine "
-            "rewired, which would lose its written weights or its open trace; call "
-            "rig.load(task, ...) before those"
+            "rewired, which would lose its written weights or its open trace; "
+            "call rig.load(task, ...) before those"
         )
     return rewired

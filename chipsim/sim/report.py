@@ -81,8 +81,8 @@ def measure(machine: Machine, test: Task | None) -> dict[str, Any]:
     at_limit, scored = driver.count_at_limit(held) // directions, scores(twin, test)
     if not network.two_way and not scored["converged"] and 2 * at_limit > synapses:
         warnings.append(
-            f"the run diverged: {at_limit} of {synapses} weights are at their limit; lower "
-            "rule.learning_rate"
+            f"the run diverged: {at_limit} of {synapses} weights are at their limit; "
+            "lower rule.learning_rate"
         )
     return {
         **subject(machine, lesson),

@@ -130,8 +130,8 @@ class Rig:
         faults, now_ns = parse_faults(fault, self.machine.settings), self.machine.now_ns
         for late in (parsed for parsed in faults if parsed.at_ns and parsed.at_ns < now_ns):
             raise SpecError(
-                f"the fault {late} is in the past: it is already {units.show_ns(now_ns)}; give a "
-                "later time, or none"
+                f"the fault {late} is in the past: it is already {units.show_ns(now_ns)}; "
+                "give a later time, or none"
             )
         self.machine.add_faults(faults)
 

@@ -70,8 +70,8 @@ def find_setting(name: str, machine: str, board_name: str) -> Setting:
     if not any(key in other for other in CATALOGUES.values()):
         raise unknown("setting", name, catalogue)
     raise SpecError(
-        f"{key} has no effect on {board_name}; leave it out, "
-        f"or see `chipsim boards {board_name}` for the settings there"
+        f"{key} has no effect on {board_name}; "
+        f"leave it out, or see `chipsim boards {board_name}` for the settings there"
     )
 
 

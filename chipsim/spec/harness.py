@@ -40,8 +40,8 @@ class Harness:
             raise SpecError(
                 f"refresh.period is {units.show_ns(period_ns)}, too short to serve "
                 f"{self.refreshed:,} capacitors: each takes {units.show_ns(slot_ns)}, and the "
-                "controller needs the D/A for as long between them; use at least "
-                f"{units.show_ns(shortest_ns, 18)}, or off"
+                "controller needs the D/A for as long between them; "
+                f"use at least {units.show_ns(shortest_ns, 18)}, or off"
             )
 
 

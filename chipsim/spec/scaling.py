@@ -107,8 +107,8 @@ def scale_targets(
         inside = column.values.clip(scale.low, scale.high)
         if strays := np.count_nonzero(inside != column.values):
             notes.append(
-                f"{quote(column.name)} lay between {ends} in training; values beyond "
-                f"({strays:,} in {column.table.source}) were read as the nearer end"
+                f"{quote(column.name)} lay between {ends} in training; "
+                f"values beyond ({strays:,} in {column.table.source}) were read as the nearer end"
             )
         signal[:] = 2 * (inside - scale.low) / (scale.high - scale.low) - 1
     return scaled

@@ -28,8 +28,8 @@ def _point(written: object, noise_unit: str) -> Point:
         parts = [table[key] for key in _KEYS] if set(table) == set(_KEYS) else []
     if len(parts) not in (2, 3):
         raise SpecError(
-            f"{NAME} has the point {written!r}; write TIME:GAIN:NOISE with ; between points, or "
-            "tables of time, gain and noise"
+            f"{NAME} has the point {written!r}; write TIME:GAIN:NOISE with ; "
+            "between points, or tables of time, gain and noise"
         )
     time, gain, noise = [*parts, 0][:3]
     point = Point(

@@ -117,8 +117,8 @@ class Format:
             if ((numbers != 0) & (np.abs(numbers) < np.finfo(numbers.dtype).tiny)).any():
                 raise ScpiError(
                     Code.ILLEGAL_PARAMETER_VALUE,
-                    f"the block's bytes seem not to be in {self.byte_order} order; NORMal is "
-                    "big-endian, and FORMat:BORDer SWAPped is little-endian",
+                    f"the block's bytes seem not to be in {self.byte_order} order; "
+                    "NORMal is big-endian, and FORMat:BORDer SWAPped is little-endian",
                 )
             return numbers.astype(np.float64)
 

@@ -116,7 +116,7 @@ class Framer:
         if self._block_bytes > MOST_BLOCK_BYTES:
             return ScpiError(
                 Code.TOO_MUCH_DATA,
-                f"a message has {self._block_bytes} bytes of blocks; send at most "
-                f"{MOST_BLOCK_BYTES}",
+                f"a message has {self._block_bytes} bytes of blocks; "
+                f"send at most {MOST_BLOCK_BYTES}",
             )
         return None

@@ -184,8 +184,8 @@ class Instrument(Device):
     def load_task(self, name: str, rule: str = "", layers: str = "", connect: str = "") -> None:
         if not is_built_in(name):
             raise SpecError(
-                f"{name[:60]!r} is not xor, parity:N, replication:N or delayed-xor; send other "
-                "patterns with TASK:DATA"
+                f"{name[:60]!r} is not xor, parity:N, replication:N or delayed-xor; "
+                "send other patterns with TASK:DATA"
             )
         self._load(name, rule, layers, connect)
 

@@ -36,8 +36,8 @@ def _refuse_what_would_be_missing(machine: Machine) -> None:
             raise SpecError(f"{fault} breaks the bus, which a netlist does not have; leave it out")
         if (fault.at_ns or 0) > machine.now_ns:
             raise SpecError(
-                f"{fault} would not be in the netlist, which is of the machine at {now}; give an "
-                "earlier time, or @idle"
+                f"{fault} would not be in the netlist, which is of the machine at {now}; "
+                "give an earlier time, or @idle"
             )
     for change in machine.settings.changes:
         if (change.at_ns or 0) > machine.now_ns:
