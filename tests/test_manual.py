@@ -23,6 +23,11 @@ def examples(page):
     return [(kind, code) for kind, code in blocks if kind != "sh" or commands(code)]
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", text_of(page), re.M)
+    return [heading.lower().replace(" ", "-") for heading in headings]
+
+
 def commands(script):
     return re.findall(r"^chipsim (.*)", script, re.M)
 
@@ -49,7 +54,7 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page():
         for path, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", text_of(page)):
             target = page.parent / path if path else page
             assert target.exists()
-            assert not anchor or f"# {anchor.replace('-', ' ')}\n" in text_of(target).lower()
+            assert not anchor or anchor in anchors(target)
     assert [page for page in PAGES[1:] if f"(docs/{page.name})" not in text_of(PAGES[0])] == []
 
 
