@@ -308,3 +308,11 @@ def test_what_the_boards_cannot_do_is_refused_with_the_limit(command, options, m
     outcome = command(f"train xor --board xor-boards {options}")
     assert (outcome.status, outcome.out) == (2, "")
     assert message in outcome.err
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_weights_that_swing_from_limit_to_limit_are_reported_as_divergence(seed):
+    settings = {"rule.learning_rate": 1e6}
+    result = chipsim.train("xor", board="xor-boards", seed=seed, patterns=300, settings=settings)
+    assert result.weights_at_limit == np.count_nonzero(np.abs(result.weights) > 9.5) == 9
+    assert "diverged" in result.warnings[0]

@@ -98,8 +98,8 @@ class BoardsDriver(Measures):
             )
 
     def count_at_limit(self, weights: Array) -> int:
-        # Within a few steps: a capacitor holds its voltage only so well.
-        slack_v = 4 * converter_step_v(self.settings, "dac")
+        # Nearly will do: a capacitor stops short after a swing from one limit to the other.
+        slack_v = max(4 * converter_step_v(self.settings, "dac"), self.full_scale / 100)
         return int(np.count_nonzero(np.abs(weights) >= self.weight_limit - slack_v))
 
     def load_network(self, weights: Array) -> Process[None]:
