@@ -275,3 +275,14 @@ def test_weights_driven_to_their_limits_are_reported_as_divergence(board):
     )
     assert "diverged" in result.warnings[0]
     assert "NaN" not in json.dumps(result.as_dict())
+
+
+@pytest.mark.parametrize("too_short", ["164us", "164us@1s"])
+def test_a_bit_time_too_short_for_its_accesses_is_refused(too_short):
+    # A write takes 3 + 3 + 20 us, two layers settle in 100 us, and a reading takes 4 + 35 us.
+    options = dict(connect="continuous", patterns=0)
+    with pytest.raises(chipsim.SpecError, match="use at least 165us"):
+        chipsim.train("delayed-xor", **options, settings={"rule.bit_time": too_short})
+    rig = chipsim.train("delayed-xor", **options, settings={"rule.bit_time": "165us"}).rig
+    with pytest.raises(chipsim.SpecError, match="use at least 165us"):
+        rig.set({"rule.bit_time": too_short})

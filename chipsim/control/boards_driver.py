@@ -15,6 +15,7 @@ from chipsim.errors import SpecError
 from chipsim.kernels.boards_port import CONVERT, MEASURE, PACE, STROBE, SWITCH, WAIT, WRITE
 from chipsim.kernels.compiler import Array
 from chipsim.spec.harness import Harness, converter_step_v
+from chipsim.spec.lesson import Lesson
 from chipsim.spec.settings import Settings
 
 
@@ -54,6 +55,10 @@ class BoardsDriver(Measures):
     def configure(self, settings: Settings) -> None:
         super().configure(settings)
         self._measurements: dict[Trials, _Measurement] = {}
+
+    def attach(self, lesson: Lesson) -> None:
+        self.harness.check_bit_time(self.settings)
+        super().attach(lesson)
 
     def play(self, batch: Batch) -> Process[None]:
         self.ledger.charge_steps((yield from self.port.play(batch)))

@@ -116,6 +116,7 @@ class Machine(Stateful):
                 )
         if isinstance(self.driver, BoardsDriver):
             self.driver.harness.check_refresh(settings)
+            self.driver.harness.check_bit_time(settings)
         if self.controller:
             self.controller.rule.check(settings)
         self.configure(settings)

@@ -32,6 +32,24 @@ class Harness:
         for stage in settings.stages():
             self._check_period(stage)
 
+    def check_bit_time(self, settings: Settings) -> None:
+        """Refuse a pace of bits that the PC could not keep, now or after a timed change."""
+        for stage in settings.stages() if settings.uses("rule.bit_time") else ():
+            ns, network = stage.whole, self.network
+            write_ns = ns("port.write_time") + ns("dac.settling_time")
+            write_ns += ns("capacitor.acquisition_time")
+            shortest_ns = (
+                write_ns * len(network.inputs)
+                + ns("rule.settle_time") * network.depth
+                + (ns("port.read_time") + ns("adc.conversion_time")) * len(network.outputs)
+            )
+            if ns("rule.bit_time") < shortest_ns:
+                raise SpecError(
+                    f"rule.bit_time is {units.show_ns(ns('rule.bit_time'))}, too short to write a "
+                    "bit, let it settle and convert the answer; "
+                    f"use at least {units.show_ns(shortest_ns, 18)}, or lower rule.settle_time"
+                )
+
     def _check_period(self, settings: Settings) -> None:
         period_ns = settings.whole("refresh.period")
         slot_ns = settings.whole("dac.settling_time") + settings.whole("capacitor.acquisition_time")
