@@ -108,3 +108,10 @@ def test_a_second_trace_is_refused_and_the_first_goes_on(folder):
             rig.train("xor", patterns=1, trace="inner.vcd")
         rig.train("xor", patterns=2)
     assert list(chipsim.read_trace("outer.vcd")["controller.step"][1]).count(3) == 2
+
+
+def test_a_learning_chips_synapse_is_probed_by_its_neurons_in_either_order():
+    rig = chipsim.Rig("cascade")
+    rig.write_weights(symmetric(64, {(2, 0): 5, (34, 0): -3, (32, 2): 7}))
+    assert [rig.probe(f"chip0.{name}") for name in ("w2_0", "w0_2")] == [5, 5]
+    assert [rig.probe(f"chip1_0.{name}") for name in ("w2_0", "w0_2")] == [-3, 7]

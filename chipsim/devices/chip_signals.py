@@ -1,5 +1,6 @@
 """The chip system's signals, and where a probe finds each."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -85,7 +86,10 @@ class ChipSignals:
         rows = []
         for name, signal_id in ids.items():
             scope, _, local = name.partition(".")
-            if probe := self._in_scope(scope).get(local):
+            probes = self._in_scope(scope)
+            if local not in probes and "gain" in probes:  # a learning chip lists a synapse once
+                local = re.sub(r"^w(\d+)_(\d+)$", r"w\2_\1", local)
+            if probe := probes.get(local):
                 rows.append((*probe[1:], signal_id, np.nan))
         return np.array(sorted(rows, key=lambda row: row[0] == kinds.WEIGHT), kinds.PROBE)
 
