@@ -115,3 +115,16 @@ def test_a_learning_chips_synapse_is_probed_by_its_neurons_in_either_order():
     rig.write_weights(symmetric(64, {(2, 0): 5, (34, 0): -3, (32, 2): 7}))
     assert [rig.probe(f"chip0.{name}") for name in ("w2_0", "w0_2")] == [5, 5]
     assert [rig.probe(f"chip1_0.{name}") for name in ("w2_0", "w0_2")] == [-3, 7]
+
+
+def test_every_kind_of_result_reads_as_a_dict():
+    result = chipsim.train("xor", patterns=200)
+    for found, key in (
+        (result, "weights"),
+        (result.rig.score("xor"), "percent_correct"),
+        (result.rig.selftest(), "passed"),
+        (chipsim.maxcut([[0, 1], [1, 0]], anneals=2), "sides"),
+    ):
+        assert key in found
+        assert "wieghts" not in found
+        assert found[key] == found.get(key) == dict(found)[key] == getattr(found, key)

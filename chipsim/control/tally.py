@@ -1,9 +1,10 @@
 """Scores, and the learning curve that training adds its own answers to."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
+from chipsim.by_key import ByKey
 from chipsim.kernels import scoring
 from chipsim.kernels.compiler import Array
 from chipsim.spec.task import Task
@@ -12,7 +13,8 @@ from chipsim.state import Stateful
 MOST_CURVE_POINTS = 1000
 
 
-class Score(NamedTuple):
+@dataclass(frozen=True)
+class Score(ByKey):
     percent_correct: float
     hamming_error: float  # wrong bits a pattern
     mean_square_error: float
@@ -81,7 +83,7 @@ class Tally(Stateful):
     def curve(self) -> list[dict[str, float]]:
         points, patterns = [], 0
         for tally in self._bins[self._bins[:, scoring.PATTERNS] > 0]:
-            point = Score.of(tally)._asdict()
+            point = Score.of(tally).as_dict()
             patterns += point.pop("presentations") // self._answers_a_pattern
             del point["worst_error"]
             points.append({"patterns": patterns, **point})

@@ -3,12 +3,14 @@
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any
 
+from chipsim.by_key import ByKey
+
 if TYPE_CHECKING:
     from chipsim.sim.rig import Rig
 
 
 @dataclass
-class Result:
+class Result(ByKey):
     """The keys of `chipsim train --json` as attributes, and the live machine."""
 
     task: str
@@ -65,6 +67,3 @@ class Result:
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self.as_dict(), "rig": None}  # a live machine cannot go to another process
-
-    def __getitem__(self, key: str) -> Any:
-        return self.as_dict()[key]

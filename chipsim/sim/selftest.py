@@ -1,10 +1,10 @@
 """Running a machine's bring-up test, and what it reports."""
 
 import contextlib
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass
 
 from chipsim import units
+from chipsim.by_key import ByKey
 from chipsim.control.boards_driver import BoardsDriver
 from chipsim.control.boards_selftest import BoardsSelfTest
 from chipsim.control.chip_driver import ChipDriver
@@ -16,7 +16,7 @@ from chipsim.sim.machine import Machine
 
 
 @dataclass
-class SelfTestResult:
+class SelfTestResult(ByKey):
     """The keys of `chipsim selftest --json`, as attributes and as keys."""
 
     board: str
@@ -26,12 +26,6 @@ class SelfTestResult:
     faults: list[str]
     hardware_seconds: float
     warnings: list[str]
-
-    def as_dict(self) -> dict[str, Any]:
-        return asdict(self)
-
-    def __getitem__(self, key: str) -> Any:
-        return self.as_dict()[key]
 
 
 def _test_for(machine: Machine) -> SelfTest:

@@ -4,12 +4,12 @@ import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import numpy.typing as npt
 
 from chipsim import units
+from chipsim.by_key import ByKey
 from chipsim.errors import SpecError
 from chipsim.files import check_output
 from chipsim.kernels.compiler import Array
@@ -27,7 +27,7 @@ MAX_ANNEALS = 10_000_000
 
 
 @dataclass
-class Cut:
+class Cut(ByKey):
     """The keys of `chipsim maxcut --json` as attributes."""
 
     graph: str
@@ -52,12 +52,6 @@ class Cut:
     chips: list[str] = field(repr=False)
     sides: list[int] = field(repr=False)
     cuts: list[float] = field(repr=False)
-
-    def as_dict(self) -> dict[str, Any]:
-        return dict(vars(self))
-
-    def __getitem__(self, key: str) -> Any:
-        return vars(self)[key]
 
 
 def maxcut(
