@@ -91,3 +91,21 @@ def test_a_trigger_that_cannot_work_is_refused(options, words, tmp_path):
     with pytest.raises(chipsim.SpecError, match=words):
         chipsim.train("xor", trace=tmp_path / "t.vcd", **options)
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("window", "words"),
+    [
+        (dict(trace_patterns="0:20"), "already at 20"),
+        (dict(trace_patterns="30:38"), "run ends by 30"),
+        (dict(trace_time="0:1ms"), "trace later times"),
+    ],
+)
+def test_a_window_that_misses_a_resumed_run_is_refused_and_the_old_trace_kept(
+    window, words, folder
+):
+    chipsim.train("xor", patterns=20, save="a.ckpt", trace="t.vcd")
+    before = (folder / "t.vcd").read_bytes()
+    with pytest.raises(chipsim.SpecError, match=words):
+        chipsim.train("xor", patterns=30, resume="a.ckpt", trace="t.vcd", **window)
+    assert (folder / "t.vcd").read_bytes() == before

@@ -175,6 +175,11 @@ class RunPlan:
                 "the traced times",
                 "1ms:2ms",
             )
+            if self.traced_ns.stop <= self.start_ns:
+                raise SpecError(
+                    f"the trace ends at {units.show_ns(self.traced_ns.stop)}, but it is already "
+                    f"{units.show_ns(self.start_ns)} since power-on; trace later times"
+                )
         elif options.trace_patterns is not None:
             self.traced_patterns = window_of(
                 options.trace_patterns,
@@ -182,8 +187,16 @@ class RunPlan:
                 "the traced patterns",
                 "100:108",
             )
-            if self.traced_patterns.start > self.until:
+            start, stop = self.traced_patterns.start, self.traced_patterns.stop
+            if stop <= self.first:
                 raise SpecError(
-                    f"the trace starts at pattern {self.traced_patterns.start}, but the run ends "
+                    f"the trace ends before pattern {stop}, but the machine is already at "
+                    f"{self.first}; trace later patterns"
+                )
+            # From the run's very end there is still its set-up to trace, or its idling.
+            is_empty = start > self.first and not (self.idle_ns and stop == NO_LIMIT)
+            if start > self.until or (start == self.until and is_empty):
+                raise SpecError(
+                    f"the trace starts at pattern {start}, but the run ends "
                     f"by {self.until}; trace earlier patterns or train longer"
                 )

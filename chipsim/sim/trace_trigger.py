@@ -88,7 +88,7 @@ class TraceTrigger:
         start = plan.first
         if event is None:
             self.warnings.append(
-                f"the trace's trigger, {plan.trigger}, never came; "
+                f"the trace's trigger, {plan.trigger}, never came in training; "
                 "it shows the first patterns instead"
             )
         else:
