@@ -241,3 +241,11 @@ def test_files_of_every_released_format_still_open_whole(path):
     assert as_saved.curve[-1]["patterns"] == 1500
     assert chipsim.train("xor", resume=path, patterns=1600).percent_correct == 100
     assert chipsim.train("xor", load=path, patterns=0).percent_correct == 100
+
+
+def test_a_resumed_run_is_named_by_its_checkpoints_seed_and_die(command, folder):
+    command("train xor --seed 6 --die 3 --patterns 10 --save a.ckpt")
+    command("train xor --resume a.ckpt --patterns 20 --save b{seed}.ckpt")
+    assert sorted(path.name for path in folder.iterdir()) == ["a.ckpt", "b6.ckpt"]
+    failed = command("train xor --resume a.ckpt --patterns 999 --fault dead-chip:0@20ms --json")
+    assert (failed.status, failed.lines[0]["seed"], failed.lines[0]["die"]) == (3, 6, 3)

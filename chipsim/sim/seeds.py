@@ -5,6 +5,7 @@ from typing import Any
 
 from chipsim.errors import SpecError
 from chipsim.files import check_output
+from chipsim.sim import checkpoint
 from chipsim.spec.numbers import whole_number
 from chipsim.spec.task import TaskSource, load_task
 
@@ -26,8 +27,14 @@ def each_seed(
     if runs > 1 and not options.get("load"):  # read a file only once
         task, options = load_task(task, options.get("target")), {**options, "target": None}
     for seed in range(first, first + runs):
-        filled = {name: path.replace("{seed}", str(seed)) for name, path in named.items()}
+        parts = {"seed": seed}
+        if "resume" in named:  # the machine keeps its seed and die, unless others are named
+            header = checkpoint.read(named["resume"].replace("{seed}", str(seed))).header
+            if runs == 1 and options.get("seed") is None and "{seed}" not in named["resume"]:
+                parts["seed"] = header.seed
+            if options.get("die") is None:
+                parts["die"] = header.die
+        filled = {name: path.replace("{seed}", str(parts["seed"])) for name, path in named.items()}
         for name in outputs if read_files else ():
             check_output(filled[name], read_files)
-        # One resumed run has its checkpoint's seed, unless another is named.
-        yield seed, task, {**options, **filled, "seed": seed if runs > 1 else options.get("seed")}
+        yield parts["seed"], task, {**options, **filled, **parts}
