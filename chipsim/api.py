@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, overload
 
 from chipsim.errors import SpecError
 from chipsim.files import check_output
@@ -46,10 +46,23 @@ def _check_plot(plot: Path, task: TaskSource, options: dict[str, Any]) -> None:
         raise SpecError(f"the plot and the checkpoint are both {plot}; give each its own name")
 
 
-def train(
+@overload
+def train(task: TaskSource, *, runs: None = None, **options: Any) -> Result: ...
+@overload
+def train(task: TaskSource, *, runs: int, **options: Any) -> list[Result]: ...
+def train(task: TaskSource, *, runs: int | None = None, **options: Any) -> Result | list[Result]:
+    """Power a machine on and train it. The keywords are the options of `chipsim train`.
+
+    With `runs`, return a list of results.
+    """
+    if runs is None:
+        return _train_once(task, **options)
+    return [_train_once(source, **seeded) for _, source, seeded in each_seed(task, runs, options)]
+
+
+def _train_once(
     task: TaskSource, *, plot: str | os.PathLike[str] | None = None, **options: Any
 ) -> Result:
-    """Power a machine on and train it. The keywords are the options of `chipsim train`."""
     began = time.perf_counter()
     given = {name: value for name, value in options.items() if value is not None}
     if plot is not None:
@@ -57,7 +70,9 @@ def train(
     request = Request(
         task=task, **{name: given.pop(name) for name in _OF_THE_MACHINE if name in given}
     )
-    result = Rig.running(request, RunOptions.of(given, also_known=[*_OF_THE_MACHINE, "plot"]))
+    result = Rig.running(
+        request, RunOptions.of(given, also_known=[*_OF_THE_MACHINE, "plot", "runs"])
+    )
     result.wall_seconds = time.perf_counter() - began
     if plot is not None:
         save_figure(run_figure(result), Path(plot))

@@ -114,3 +114,10 @@ def test_a_terminal_shows_a_progress_bar_that_stays_out_of_the_json():
                 shown += text
         assert json.loads(process.stdout.read())["patterns"] == 300
     assert b"300 patterns" in shown
+
+
+def test_runs_as_a_keyword_gives_what_the_option_gives(command, folder):
+    results = chipsim.train("xor", runs=2, seed=5, patterns=9, save="r{seed}.ckpt")
+    lines = command("train xor --runs 2 --seed 5 --patterns 9 --json").lines
+    assert [result.weights for result in results] == [line["weights"] for line in lines]
+    assert sorted(path.name for path in folder.iterdir()) == ["r5.ckpt", "r6.ckpt"]

@@ -16,7 +16,8 @@ def each_seed(
     task: TaskSource, runs: int, options: Mapping[str, Any], read_files: Sequence[str] = ()
 ) -> Iterator[tuple[int, TaskSource, dict[str, Any]]]:
     """Yield each run's seed, task and options. No output may replace one of `read_files`."""
-    first, runs = options.get("seed") or 0, whole_number(runs, "--runs", low=1)
+    first = whole_number(options.get("seed") or 0, "seed")
+    runs = whole_number(runs, "--runs", low=1)
     named = {
         name: str(options[name]) for name in (*_OUTPUTS, "resume", "load") if options.get(name)
     }
