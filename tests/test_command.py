@@ -121,3 +121,15 @@ def test_runs_as_a_keyword_gives_what_the_option_gives(command, folder):
     lines = command("train xor --runs 2 --seed 5 --patterns 9 --json").lines
     assert [result.weights for result in results] == [line["weights"] for line in lines]
     assert sorted(path.name for path in folder.iterdir()) == ["r5.ckpt", "r6.ckpt"]
+
+
+def test_idle_times_given_one_by_one_are_all_scored(command):
+    (line,) = command("train xor --patterns 1 --idle 1s,2s --idle 3s --json").lines
+    assert [later["idle_seconds"] for later in line["retention"]] == [1, 2, 3]
+    assert chipsim.repeat(line).retention == line["retention"]
+
+
+def test_a_trace_is_drawn_in_the_file_that_plot_names(command, folder):
+    command("train xor --patterns 1 --trace t.vcd --signals controller.step")
+    assert command("plot t.vcd --plot t.svg").status == 0
+    assert "<svg" in (folder / "t.svg").read_text()

@@ -79,7 +79,7 @@ Signals = Annotated[list[str] | None, option("--signals", "GLOB", "Signals to tr
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
 NoWeights = Annotated[bool, typer.Option("--no-weights", help="Leave the matrix out of the JSON.")]
 Idle = Annotated[
-    str | None, option("--idle", "T1,T2", "Then leave it alone, and score at these times.")
+    list[str] | None, option("--idle", "T1,T2", "Then leave it alone, and score at these times.")
 ]
 Dies = Annotated[int, option("--dies", "N", "Manufactured parts, counting up from --die.")]
 RunsADie = Annotated[int, option("--runs", "N", "Runs on each die, counting up from --seed.")]

@@ -11,7 +11,12 @@ def plot(
     trace: Annotated[str, typer.Argument(help="A .vcd or .fst file.")],
     output: Annotated[
         str | None,
-        option("--output", "FILE", "A .png, .svg or .pdf file. Default: TRACE with .png added."),
+        typer.Option(
+            "--output",
+            "--plot",
+            metavar="FILE",
+            help="A .png, .svg or .pdf file. Default: TRACE with .png added.",
+        ),
     ] = None,
     signals: Annotated[
         list[str] | None,
