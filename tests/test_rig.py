@@ -128,3 +128,29 @@ def test_every_kind_of_result_reads_as_a_dict():
         assert key in found
         assert "wieghts" not in found
         assert found[key] == found.get(key) == dict(found)[key] == getattr(found, key)
+
+
+@pytest.mark.parametrize("window", ["2:4", (2, 4), range(2, 4), slice(2, 4)])
+def test_a_window_is_half_open_however_it_is_written(window, folder):
+    result = chipsim.train("xor", patterns=5, trace="t.vcd", trace_patterns=window)
+    assert result.trace["patterns"] == [2, 4]
+
+
+@pytest.mark.parametrize(
+    ("mistake", "cause"),
+    [
+        ({"trace_patterns": 4}, "write A:B"),
+        ({"trace_patterns": range(0, 4, 2)}, "write A:B"),
+        ({"idle": 1}, "no unit"),
+    ],
+)
+def test_a_bare_number_for_a_window_or_a_time_is_refused(mistake, cause, folder):
+    with pytest.raises(chipsim.SpecError, match=cause):
+        chipsim.train("xor", trace="t.vcd", **mistake)
+
+
+def test_none_is_no_fault_and_a_numpy_integer_is_a_neuron():
+    rig = chipsim.Rig(without=None, faults=None)
+    rig.clamp({0: 1, 1: 1})
+    rig.release(np.int64(0))
+    assert [rig.probe("chip0.clamp0"), rig.probe("chip0.clamp1")] == [0, 1]

@@ -168,7 +168,7 @@ class Driver(Stateful, ABC):
 
     def release(self, neurons: int | Iterable[int] | None = None) -> Process[None]:
         """Unclamp these neurons, or all."""
-        neurons = [neurons] if isinstance(neurons, int) else neurons
+        neurons = neurons if neurons is None or isinstance(neurons, Iterable) else [neurons]
         chosen = range(self.neurons) if neurons is None else map(self._checked_neuron, neurons)
         yield from self._set_clamps(np.array(sorted(set(chosen)), np.int64), None)
 

@@ -38,7 +38,11 @@ def note(request: Request, options: RunOptions, lesson: Lesson) -> dict[str, Any
         "test": _name(options.test),
         "patterns": None if options.patterns is None else str(options.patterns),
         "duration": options.duration,
-        "idle": idle if idle is None or isinstance(idle, str) else list(map(str, idle)),
+        "idle": None
+        if idle is None
+        else idle
+        if isinstance(idle, str)
+        else list(map(str, np.ravel(idle))),
         "initial_weights": weights,
         "load": _name(request.load),
         "resume": _name(request.resume),

@@ -49,17 +49,19 @@ class Rig:
         seed: int = 0,
         die: int = 0,
         settings: Mapping[str, object] | None = None,
-        without: str | Iterable[str] = (),
-        faults: str | Iterable[str] = (),
+        without: str | Iterable[str] | None = None,
+        faults: str | Iterable[str] | None = None,
         layers: Layers = None,
         connect: Connect = None,
     ) -> None:
-        resolved = Settings.of(load_board(board), settings or {}, without)
+        resolved = Settings.of(load_board(board), settings or {}, without or ())
         network = None
         if layers is not None:
             two_way = resolved.board.machine != BOARDS and connect not in SEQUENTIAL
             network = Network.of(parse_layers(layers), connect or "layered", two_way)
-        self.machine = Machine.powered_on(Description.of(resolved, seed, die, network, faults))
+        self.machine = Machine.powered_on(
+            Description.of(resolved, seed, die, network, faults or ())
+        )
         self._built_for = Wishes(None, layers, connect)
 
     @classmethod

@@ -1,8 +1,8 @@
 """How long a run trains, and what it records and does afterwards, checked before it starts."""
 
 import itertools
+import numbers
 import os
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, NamedTuple, Self
@@ -135,11 +135,8 @@ class RunPlan:
 
     def _plan_idling(self, settings: Settings) -> None:
         idle = self.options.idle
-        written = (
-            []
-            if idle is None
-            else re.split(",", idle if isinstance(idle, str) else ",".join(map(str, idle)))
-        )
+        listed = [idle] if isinstance(idle, str | numbers.Real) else () if idle is None else idle
+        written = [text for times in listed for text in str(times).split(",")]
         if len(written) > MOST_IDLE_TIMES:
             raise SpecError(f"idle has {len(written):,} times; give at most {MOST_IDLE_TIMES:,}")
         self.idle_ns = [settings.time_ns(text, "an idle time") for text in written]

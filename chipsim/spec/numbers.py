@@ -1,7 +1,6 @@
 """Checking the whole numbers and the windows among a run's options."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable
 
 from chipsim import units
 from chipsim.errors import SpecError
@@ -16,15 +15,15 @@ def whole_number(written: object, name: str, low: int = 0, high: int = 2**63 - 1
     return int(number)
 
 
-def window_of(
-    written: str | Sequence[Any], parse: Callable[[str], int], name: str, example: str
-) -> range:
-    """Read `A:B`, or a pair. An end that is left out is 0 or NO_LIMIT."""
-    parts = (
-        written.split(":")
-        if isinstance(written, str)
-        else ["" if p is None else str(p) for p in written]
-    )
+def window_of(written: object, parse: Callable[[str], int], name: str, example: str) -> range:
+    """Read `A:B`, a pair, a range or a slice. An end that is left out is 0 or NO_LIMIT."""
+    if isinstance(written, range | slice):
+        ends = [written.start, written.stop] if written.step in (None, 1) else []
+    elif isinstance(written, Iterable) and not isinstance(written, str):
+        ends = list(written)
+    else:
+        ends = str(written).split(":")
+    parts = ["" if end is None else str(end) for end in ends]
     if len(parts) == 2:
         start, stop = (
             parse(part) if part.strip() else end
