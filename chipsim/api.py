@@ -89,7 +89,8 @@ def run(path: str | os.PathLike[str]) -> Result | list[Result]:
 
 def repeat(result: Result | Mapping[str, Any], **changes: Any) -> Result:
     """Run again what a result, or a line of `--json`, describes. Keywords replace its options."""
-    return train(**options_of(result.as_dict() if isinstance(result, Result) else result, changes))
+    keys = result.as_dict() if isinstance(result, Result) else result
+    return _train_once(**options_of(keys, changes))
 
 
 def sweep(

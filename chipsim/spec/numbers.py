@@ -17,12 +17,13 @@ def whole_number(written: object, name: str, low: int = 0, high: int = 2**63 - 1
 
 def window_of(written: object, parse: Callable[[str], int], name: str, example: str) -> range:
     """Read `A:B`, a pair, a range or a slice. An end that is left out is 0 or NO_LIMIT."""
+    ends: list[object]
     if isinstance(written, range | slice):
         ends = [written.start, written.stop] if written.step in (None, 1) else []
     elif isinstance(written, Iterable) and not isinstance(written, str):
         ends = list(written)
     else:
-        ends = str(written).split(":")
+        ends = [*str(written).split(":")]
     parts = ["" if end is None else str(end) for end in ends]
     if len(parts) == 2:
         start, stop = (
