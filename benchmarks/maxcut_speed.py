@@ -3,7 +3,7 @@
     python benchmarks/maxcut_speed.py FOLDER    the published graphs below that are in FOLDER
     python benchmarks/maxcut_speed.py           generated graphs, against the best cut seen
 
-Each side makes one call for many anneals, set-up included, timed by the processor's clock. The time
+Each side makes one call for many anneals, set-up included, timed by the wall clock. The time
 to the best cut is that of an anneal, times the anneals that find it with 99% confidence.
 """
 
@@ -71,19 +71,19 @@ def anneals_for_99(hits):
 
 
 def chip_cuts(weights, seed):
-    began = time.process_time()
+    began = time.perf_counter()
     cuts = chipsim.maxcut(weights, anneals=ANNEALS, seed=seed, without="all").cuts
-    return np.array(cuts), time.process_time() - began
+    return np.array(cuts), time.perf_counter() - began
 
 
 def peer_cuts(weights, sweeps, seed):
     model = dimod.BQM(np.triu(weights), "SPIN")
     reads = min(ANNEALS, PEER_SWEEPS_A_CALL // sweeps)
-    began = time.process_time()
+    began = time.perf_counter()
     samples = SimulatedAnnealingSampler().sample(
         model, num_reads=reads, num_sweeps=sweeps, seed=seed
     )
-    seconds = time.process_time() - began
+    seconds = time.perf_counter() - began
     return (weights.sum() / 2 - samples.record.energy) / 2, seconds
 
 
