@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
 from chipsim.errors import SpecError
-from chipsim.files import check_output
+from chipsim.files import check_apart, check_output
 from chipsim.sim.repeat import options_of
 from chipsim.sim.request import Request
 from chipsim.sim.result import Result
@@ -40,12 +40,6 @@ def _inputs(task: TaskSource, options: dict[str, Any]) -> list[Path]:
     return [Path(name) for name in named if isinstance(name, str | os.PathLike)]
 
 
-def _check_plot(plot: Path, task: TaskSource, options: dict[str, Any]) -> None:
-    check_figure_path(plot, _inputs(task, options))
-    if "save" in options and os.path.realpath(options["save"]) == os.path.realpath(plot):
-        raise SpecError(f"the plot and the checkpoint are both {plot}; give each its own name")
-
-
 @overload
 def train(task: TaskSource, *, runs: None = None, **options: Any) -> Result: ...
 @overload
@@ -66,7 +60,8 @@ def _train_once(
     began = time.perf_counter()
     given = {name: value for name, value in options.items() if value is not None}
     if plot is not None:
-        _check_plot(Path(plot), task, given)
+        check_figure_path(Path(plot), _inputs(task, given))
+        check_apart({"plot": plot, "checkpoint": given.get("save")})
     request = Request(
         task=task, **{name: given.pop(name) for name in _OF_THE_MACHINE if name in given}
     )
@@ -136,8 +131,7 @@ def _study(
         check_figure_path(Path(plot), _inputs(task, options))
     if csv is not None:
         check_output(Path(csv), _inputs(task, options))
-        if plot is not None and os.path.realpath(csv) == os.path.realpath(plot):
-            raise SpecError(f"the plot and the CSV file are both {plot}; give each its own name")
+    check_apart({"plot": plot, "CSV file": csv})
     means = Means(**{field.name: options.pop(field.name, None) for field in fields(Means)})
     study = planned(Template.of(task, options), means)
     findings = study.run()

@@ -1,10 +1,11 @@
 """The one way that output files are written: checked before a run, and replaced only when whole."""
 
+import itertools
 import os
 import secrets
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -19,6 +20,16 @@ def check_output(path: str | Path, inputs: Iterable[str | Path] = ()) -> None:
         obstacle = f"{error.strerror}; choose another place"
     if obstacle:
         raise SpecError(f"cannot write {path}: {obstacle}")
+
+
+def check_apart(outputs: Mapping[str, str | os.PathLike[str] | None]) -> None:
+    """Refuse two outputs, keyed by what each is, that would be written to one file."""
+    paths = {what: path for what, path in outputs.items() if path is not None}
+    for (one, path), (other, other_path) in itertools.combinations(paths.items(), 2):
+        if os.path.realpath(path) == os.path.realpath(other_path):
+            raise SpecError(
+                f"the {one} and the {other} are both {os.fspath(path)}; give each its own name"
+            )
 
 
 @contextmanager

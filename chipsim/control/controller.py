@@ -13,11 +13,11 @@ from chipsim.control.rule import Rule
 from chipsim.control.tally import Score, Tally
 from chipsim.kernels import keyed
 from chipsim.kernels.compiler import Array
+from chipsim.spec.numbers import NO_LIMIT
 from chipsim.state import Stateful
 
 FEWEST_SCORED = 400  # presentations
 MOST_SCORED = 65_536  # a longer table is sampled
-_NO_CHECK = 2**62
 _ROWS_A_BAND = 128  # of initial weights, drawn together; millions at once take much memory
 _RULES: dict[str, type[Rule[Any]]] = {
     "weight-perturbation": perturbation.WeightPerturbation,
@@ -80,7 +80,7 @@ class Controller(Stateful):
         period = self.driver.settings.whole("rule.check_period")
         self.converged = False
         while rule.patterns < until and env.now < deadline_ns:
-            next_check = _NO_CHECK
+            next_check = NO_LIMIT
             if to_convergence:
                 if rule.patterns % period == 0 and rule.patterns > self._checked_at:
                     yield from self._check()

@@ -15,7 +15,7 @@ from chipsim.bus.bus import Process, Returned
 from chipsim.control.anneals import Anneals
 from chipsim.control.tally import Score
 from chipsim.errors import RunError, SpecError
-from chipsim.files import check_output
+from chipsim.files import check_apart, check_output
 from chipsim.kernels.compiler import Array
 from chipsim.sim import checkpoint, lessons, repeat, selftest, tracing
 from chipsim.sim.assembly import Description
@@ -272,8 +272,7 @@ class Rig:
         written = [os.fspath(path) for path in (options.trace, options.save) if path is not None]
         for path in written:
             check_output(path, [*read_files, lesson.task.name, *([test.name] if test else [])])
-        if len(set(map(os.path.realpath, written))) < len(written):
-            raise SpecError(f"the trace and the checkpoint are both {written[0]}; rename one")
+        check_apart({"trace": options.trace, "checkpoint": options.save})
         if not goes_on:
             self.machine = lessons.begin(machine, lesson)
         return Result(**Training(self.machine, plan, test).run(), wall_seconds=0, rig=self)
