@@ -1,15 +1,13 @@
-"""How kernels are compiled, and where the compiled code is kept."""
+"""How kernels are compiled."""
 
-import hashlib
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
 import numpy as np
 import numpy.typing as npt
-import platformdirs
-from numba.core import config
+
+from chipsim.kernels.cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Array: TypeAlias = npt.NDArray[Any]
@@ -22,24 +20,11 @@ unsigned: Any = np.uint64  # an index of this type is not checked for counting f
 _OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
-def _cache_folder() -> str:
-    # numba checks only a function's own file for changes, and misses those in code that it calls.
-    sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
-    root = config.CACHE_DIR or platformdirs.user_cache_dir("chipsim")
-    return str(Path(root, hashlib.sha256(sources).hexdigest()[:16]))
-
-
-_CACHE_FOLDER = _cache_folder()
-
-
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and keep the result on disk."""
-    # numba reads its cache setting while decorating; restore it for the user's own functions.
-    users_folder, config.CACHE_DIR = config.CACHE_DIR, _CACHE_FOLDER
-    try:
-        return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
-    finally:
-        config.CACHE_DIR = users_folder
+    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+    dispatcher._cache = KernelCache(f"{function.__module__}.{function.__name__}")
+    return cast(Function, dispatcher)
 
 
 def inner(function: Function) -> Function:
