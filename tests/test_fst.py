@@ -61,5 +61,5 @@ def test_without_the_extra_the_message_says_how_to_install_it(command, folder, m
     monkeypatch.setitem(sys.modules, "pylibfst", None)
     outcome = command("train xor --trace t.fst")
     assert outcome.status == 2
-    assert 'pip install ".[fst]"' in outcome.err
+    assert 'pip install "pylibfst' in outcome.err
     assert not list(folder.iterdir())

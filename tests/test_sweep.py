@@ -391,4 +391,4 @@ def test_a_missing_dask_names_its_install_command(command, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     outcome = command("sweep xor --keep-in kept --scheduler unused://")
     assert outcome.status == 2
-    assert 'pip install ".[dask]"' in outcome.err
+    assert 'pip install "dask[distributed]' in outcome.err
