@@ -21,7 +21,7 @@ from chipsim.cli import (
     sweep,
     train,
 )
-from chipsim.cli.output import BAD_INPUT, RUN_FAILED
+from chipsim.cli.output import BAD_INPUT, RUN_FAILED, standard_streams
 from chipsim.errors import ChipsimError, RunError
 
 app = typer.Typer(
@@ -63,7 +63,8 @@ def _chipsim(
 
 def main(arguments: list[str] | None = None) -> None:
     try:
-        app(arguments, prog_name="chipsim")
+        with standard_streams():
+            app(arguments, prog_name="chipsim")
     except ChipsimError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(RUN_FAILED if isinstance(error, RunError) else BAD_INPUT)
