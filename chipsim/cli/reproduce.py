@@ -75,7 +75,7 @@ def reproduce(
     if listing:
         rows = [claim.listing() for claim in choose_claims(claims or (), load_beats(0))]
     else:
-        with progress.showing("reproducing", steady=False) as shown:
+        with progress.showing("reproducing") as shown:
             keywords: dict[str, Any] = dict(figures=figures, train=train, test=test, target=target)
             rows = api.reproduce(claims or (), seed=seed, progress=shown, **keywords)
     failed = [row["claim"] for row in rows if not row.get("holds", True)]

@@ -6,6 +6,7 @@ from typing import Any
 
 from chipsim import api
 from chipsim.cli import progress, summary
+from chipsim.cli.forecast import forecasting
 from chipsim.errors import RunError
 from chipsim.sim.seeds import each_seed
 from chipsim.spec.task import TaskSource
@@ -20,29 +21,34 @@ def train_each(
     **options: Any,
 ) -> None:
     scores, failure = [], None
-    for seed, source, seeded in each_seed(task, runs, options, read_files):
-        try:
-            with progress.showing(f"seed {seed}" if runs > 1 else "training") as shown:
-                result = api.train(source, progress=shown, **seeded)
-        except RunError as error:  # the other seeds may fare better
-            failure = RunError(f"seed {seed}: {error}") if runs > 1 else error
+    with forecasting(runs) as forecast:
+        for seed, source, seeded in each_seed(task, runs, options, read_files):
+            try:
+                with progress.showing(
+                    f"seed {seed}" if runs > 1 else "training", forecast
+                ) as shown:
+                    result = api.train(source, progress=shown, **seeded)
+            except RunError as error:  # the other seeds may fare better
+                failure = RunError(f"seed {seed}: {error}") if runs > 1 else error
+                if as_json:
+                    name, die = getattr(task, "name", task), seeded.get("die") or 0
+                    print(
+                        json.dumps(
+                            {"task": str(name), "seed": seed, "die": die, "error": str(error)}
+                        ),
+                        flush=True,
+                    )
+                elif runs > 1:
+                    print(f"{failure}\n")
+                continue
             if as_json:
-                name, die = getattr(task, "name", task), seeded.get("die") or 0
-                print(
-                    json.dumps({"task": str(name), "seed": seed, "die": die, "error": str(error)}),
-                    flush=True,
-                )
-            elif runs > 1:
-                print(f"{failure}\n")
-            continue
-        if as_json:
-            fields = result.as_dict()
-            if no_weights:
-                del fields["weights"]
-            print(json.dumps(fields, allow_nan=False), flush=True)
-        else:
-            print(summary.of_run(result), end="\n\n" if runs > 1 else "\n", flush=True)
-        scores.append((result.converged, result.percent_correct, result.test_percent_correct))
+                fields = result.as_dict()
+                if no_weights:
+                    del fields["weights"]
+                print(json.dumps(fields, allow_nan=False), flush=True)
+            else:
+                print(summary.of_run(result), end="\n\n" if runs > 1 else "\n", flush=True)
+            scores.append((result.converged, result.percent_correct, result.test_percent_correct))
     if runs > 1 and scores and not as_json:
         print(summary.of_runs(scores))
     if failure:

@@ -22,17 +22,19 @@ def selftest(
 ) -> None:
     """Test a board through its bus, and name each faulty part. By default, the cascade."""
     from chipsim import api
+    from chipsim.cli.forecast import forecasting
 
-    result = api.selftest(
-        "cascade" if board is None else board,
-        layers=layers,
-        connect=connect,
-        seed=seed,
-        die=die,
-        settings=options.assignments(settings),
-        without=without or (),
-        faults=faults or (),
-    )
+    with forecasting():
+        result = api.selftest(
+            "cascade" if board is None else board,
+            layers=layers,
+            connect=connect,
+            seed=seed,
+            die=die,
+            settings=options.assignments(settings),
+            without=without or (),
+            faults=faults or (),
+        )
     if as_json:
         print(json.dumps(result.as_dict()))
     else:

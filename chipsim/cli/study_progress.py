@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from rich import progress as rich
 from rich.console import Console
 
+from chipsim.cli.forecast import forecasting
 from chipsim.studies.runner import StudyProgress
 from chipsim.views.study_words import counted
 
@@ -32,11 +33,14 @@ def showing(label: str) -> Iterator[Callable[[StudyProgress], None]]:
                 print(f"going on from {counted(progress.kept, 'finished run')}", file=sys.stderr)
             bar.reset(row, completed=progress.done)  # kept runs must not count toward the pace
         latest = progress
+        if progress.done > progress.kept:  # not before: workers take a while to start
+            forecast.report((progress.done - progress.kept) / (progress.total - progress.kept))
         bar.update(row, completed=progress.done, total=progress.total)
 
     bar.start()
     try:
-        yield show
+        with forecasting() as forecast:
+            yield show
     except KeyboardInterrupt:
         if latest and latest.done:
             kept = counted(latest.done, "finished run")
