@@ -3,9 +3,18 @@
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from chipsim.errors import ChipsimError
+
+# As in pyproject.toml. Messages name these and never `chipsim[extra]`, which pip would look for on
+# PyPI, where that name is not this project's.
+_LIBRARIES = {
+    "dask": "dask[distributed]>=2025.1",
+    "dimod": "dimod>=0.12.18",
+    "fst": "pylibfst>=0.2.1",
+    "serve": "bokeh>=3.9",
+}
 
 
 @contextmanager
@@ -14,18 +23,8 @@ def needing_extra(extra: str, feature: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        # Never `chipsim[extra]`: on PyPI that name is not this project's.
-        libraries = " ".join(f'"{library}"' for library in _libraries(extra) or [str(error.name)])
+        python = subprocess.list2cmdline([sys.executable])
         raise ChipsimError(
-            f"{feature} needs {error.name}, of the extra {extra!r}; install it with: "
-            f"{subprocess.list2cmdline([sys.executable])} -m pip install {libraries}"
+            f"{feature} needs {error.name}, of the extra {extra!r}; "
+            f'install it with: {python} -m pip install "{_LIBRARIES[extra]}"'
         ) from error
-
-
-def _libraries(extra: str) -> list[str]:
-    from importlib import metadata
-
-    with suppress(metadata.PackageNotFoundError):  # a clone can be run without being installed
-        marked = (line.partition(";") for line in metadata.requires("chipsim") or ())
-        return [library.strip() for library, _, marker in marked if f'"{extra}"' in marker]
-    return []
