@@ -4,12 +4,13 @@ import itertools
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Generator, Mapping
-from typing import Any, ClassVar, Protocol, TypeAlias, TypeVar
+from typing import Any, ClassVar, TypeAlias, TypeVar
 
 import numpy as np
 import simpy
 
 from chipsim.bus.registers import Register
+from chipsim.errors import SpecError, unknown
 from chipsim.spec.faults import DATA_LINES, HANDSHAKE_LINES
 from chipsim.spec.settings import Settings
 from chipsim.state import Stateful
@@ -22,13 +23,18 @@ Process: TypeAlias = Generator[simpy.Event, Any, Returned]
 Edges: TypeAlias = list[tuple[str, Any, Any]]  # a line, its times in ns, and its values at them
 
 
-class Device(Protocol):
-    """`index` and `count` are in words of the register."""
+class Device(ABC):
+    """`index` and `count` are in words of the register. The bus keeps them within `words`."""
 
-    def answers(self) -> bool: ...
+    words: dict[Register, int]  # in each of its registers
 
-    def write(self, register: Register, index: int, data: bytes) -> None: ...
+    def answers(self) -> bool:
+        return True
 
+    def write(self, register: Register, index: int, data: bytes) -> None:  # noqa: B027
+        """For a device that has a writable register."""
+
+    @abstractmethod
     def read(self, register: Register, index: int, count: int) -> bytes: ...
 
 
@@ -95,15 +101,46 @@ class RegisterBus(Bus):
         self.tick_ns = settings.tick_ns
         self.latency_ns = settings.whole("bus.latency")
 
-    @abstractmethod
     def write(self, device: str, register: Register, data: bytes, index: int = 0) -> Process[None]:
         """Write words to a register, from word `index` on."""
+        count, odd_bytes = divmod(len(data), register.word.size)
+        if not register.writable:
+            raise SpecError(f"{register.name} cannot be written; it is only read")
+        if odd_bytes:
+            raise SpecError(
+                f"the data for {register.name} has {len(data)} bytes; "
+                f"give whole words of {register.word.size}"
+            )
+        self._refuse_outside(device, register, index, count)
+        return self._write(device, register, data, index)
 
-    @abstractmethod
     def read(
         self, device: str, register: Register, count: int = 1, index: int = 0
     ) -> Process[bytes]:
         """Read `count` words of a register, from word `index` on."""
+        if not register.readable:
+            raise SpecError(f"{register.name} cannot be read back; it is only written")
+        self._refuse_outside(device, register, index, count)
+        return self._read(device, register, count, index)
+
+    def _refuse_outside(self, device: str, register: Register, index: int, count: int) -> None:
+        """The devices' kernels do not check their indices."""
+        if device not in self.devices:
+            raise unknown("device", device, self.devices)
+        words = self.devices[device].words
+        if register not in words:
+            raise unknown(f"register of {device}", register.name, [each.name for each in words])
+        if not 0 <= index < index + count <= words[register]:
+            raise SpecError(
+                f"the transfer is of {count} words from word {index}, but {device}'s "
+                f"{register.name} has words 0 to {words[register] - 1}; take one or more of those"
+            )
+
+    @abstractmethod
+    def _write(self, device: str, register: Register, data: bytes, index: int) -> Process[None]: ...
+
+    @abstractmethod
+    def _read(self, device: str, register: Register, count: int, index: int) -> Process[bytes]: ...
 
     def stick(self, line: str, level: int) -> None:
         self._stuck[self._lines.index(line)] = level

@@ -23,7 +23,7 @@ import simpy
 from chipsim.bus.bus import Device, Edges, Process, RegisterBus
 from chipsim.bus.registers import Register
 from chipsim.bus.word import Word
-from chipsim.errors import BusError
+from chipsim.errors import BusError, SpecError
 from chipsim.spec import addresses
 from chipsim.spec.faults import DATA_LINES
 from chipsim.spec.settings import Settings
@@ -34,11 +34,20 @@ _LISTEN, _TALK, _UNLISTEN = 0x20, 0x40, 0x3F
 _ADDRESSING_BYTES = 3
 _WRITE = Word(reading="u1", register="u7", index="u24")
 _READ = Word(reading="u1", register="u7", index="u24", count="u24")
+_MOST_WORDS = 2**24 - 1  # that a header can count
 _SELECT = Word(chip="u16")
 
 
 def _addressing(talker: int, listener: int) -> bytes:
     return bytes([_UNLISTEN, _TALK + talker, _LISTEN + listener])
+
+
+def _refuse_uncountable(register: Register, words: int) -> None:
+    if words > _MOST_WORDS:
+        raise SpecError(
+            f"a transfer of {register.name} counts {words:,} words, but a GPIB header holds at "
+            f"most {_MOST_WORDS:,}; lower generator.burst"
+        )
 
 
 class Gpib(RegisterBus):
@@ -68,14 +77,14 @@ class Gpib(RegisterBus):
         self._settling_ns = settings.whole("gpib.settling_time")
         self._byte_ns = self._settling_ns + settings.whole("gpib.handshake_time")
 
-    def write(self, device: str, register: Register, data: bytes, index: int = 0) -> Process[None]:
+    def _write(self, device: str, register: Register, data: bytes, index: int) -> Process[None]:
+        _refuse_uncountable(register, index)
         address, header = self._reach(device), _WRITE.pack(register=register.number, index=index)
         yield self._message(_CONTROLLER, address, header + data)
         self._listener(device, address, header).write(register, index, self.garbled(data))
 
-    def read(
-        self, device: str, register: Register, count: int = 1, index: int = 0
-    ) -> Process[bytes]:
+    def _read(self, device: str, register: Register, count: int, index: int) -> Process[bytes]:
+        _refuse_uncountable(register, max(index, count))
         address = self._reach(device)
         request = _READ.pack(reading=1, register=register.number, index=index, count=count)
         yield self._message(_CONTROLLER, address, request)

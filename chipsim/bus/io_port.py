@@ -11,9 +11,10 @@ import simpy
 
 from chipsim import units
 from chipsim.bus.bus import Bus, Edges, Process
+from chipsim.errors import SpecError
 from chipsim.kernels import boards_port as port
 from chipsim.kernels.compiler import Array
-from chipsim.spec.harness import converter_step_v
+from chipsim.spec.harness import Harness, converter_step_v
 from chipsim.spec.settings import Settings
 from chipsim.trace.signals import Signal
 
@@ -26,6 +27,7 @@ class Batch:
     def __init__(self) -> None:
         self._rows: list[tuple[int, int, int, int]] = []
         self._numbers = [0.0]
+        self.checked_for: Harness | None = None
 
     def reserve(self, count: int) -> range:
         """Return places among `values`, to be filled before each play or read after it."""
@@ -46,8 +48,28 @@ class Batch:
         del self._rows, self._numbers
         return self
 
+    def check(self, harness: Harness) -> None:
+        """Refuse an access that these boards cannot take: the kernel checks no index."""
+        operation, part, base, offset = self.accesses.view(np.uint64).reshape(-1, 4).T
+        of_hold = (operation == port.WRITE) | (operation == port.MEASURE)
+        wrong = part >= np.where(of_hold, harness.gain_port + 1, harness.network.size)
+        wrong |= (operation > port.STROBE) | (np.maximum(base, offset) >= self.values.size)
+        if not wrong.any():
+            numbers = self.values[base] + self.values[offset]
+            is_wait = (operation == port.WAIT) | (operation == port.PACE)
+            wrong = ~(np.abs(numbers) <= units.LONGEST_NS) | is_wait & (numbers < 0)
+        if wrong.any():
+            raise SpecError(
+                f"access {wrong.argmax()} of a batch is {self.accesses[wrong.argmax()]}; give an "
+                f"operation on a hold to {harness.gain_port} or a neuron to "
+                f"{harness.network.size - 1}, with finite volts or a wait from 0"
+            )
+        self.checked_for = harness
+
 
 class Boards(Protocol):
+    harness: Harness
+
     def play(self, batch: Batch, cursor: Array, end: int, horizon_ns: int) -> None: ...
 
     def show(self, batch: Batch, cursor: Array, end: int) -> None: ...
@@ -77,6 +99,8 @@ class IoPort(Bus):
 
     def play(self, batch: Batch) -> Process[Array]:
         """Play a batch. Return the nanoseconds of writing, settling, converting and waiting."""
+        if batch.checked_for is not self._boards.harness:
+            batch.check(self._boards.harness)
         env, cursor, size = self.env, self._blank_cursor.copy(), batch.starts_ns.size
         cursor[port.PACED] = env.now
         first = 0

@@ -22,6 +22,8 @@ class Register:
     name: str
     number: int
     word: Word
+    readable: bool = False
+    writable: bool = True
 
 
 _LEVEL = Word(code="i8")
@@ -31,6 +33,7 @@ SYNAPSES = Register(
     "synapses",
     0x01,
     Word(spare="u5", cut_into_row="u1", cut_into_column="u1", negative="u1", magnitude="u8"),
+    readable=True,
 )
 CLAMPS = Register("clamps", 0x02, Word(spare="u7", clamped="u1", code="i8"))
 
@@ -56,12 +59,12 @@ PROGRAM = Register(
 PLAY = Register(
     "play", 0x15, Word(first="u9", end="u9", listed="u1", hold="u1", passes="u20", row="u16")
 )
-COUNTERS = Register("counters", 0x16, Word(presented="u64", adjustments="u64"))
-STATUS = Register("status", 0x17, Word(unacknowledged="u1", spare="u15", echo="u16"))
+COUNTERS = Register("counters", 0x16, Word(presented="u64", adjustments="u64"), readable=True)
+STATUS = Register("status", 0x17, Word(unacknowledged="u1", spare="u15", echo="u16"), readable=True)
 
 # On the data analyzer. A reading's code + 1/2 is in proportion to the state.
-CAPTURES = Register("captures", 0x20, _LEVEL)
-STATES = Register("states", 0x21, _LEVEL)
+CAPTURES = Register("captures", 0x20, _LEVEL, readable=True, writable=False)
+STATES = Register("states", 0x21, _LEVEL, readable=True, writable=False)
 
 
 @functools.cache

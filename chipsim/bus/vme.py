@@ -15,7 +15,6 @@ Timing     A      =X===================X=
 Not modelled: arbitration, interrupt acknowledge cycles, a crate's limit of 21 slots.
 """
 
-import bisect
 from collections.abc import Mapping
 
 import numpy as np
@@ -54,8 +53,6 @@ class Vme(RegisterBus):
     ) -> None:
         super().__init__(env, devices, settings)
         self._windows = addresses.on_vme(settings.whole, layout.chips, settings.board.chips)
-        self._by_address = sorted(self._windows, key=lambda name: self._windows[name].start)
-        self._bases = [self._windows[name].start for name in self._by_address]
 
     def configure(self, settings: Settings) -> None:
         super().configure(settings)
@@ -65,18 +62,16 @@ class Vme(RegisterBus):
         self._block_cycle_ns = settings.whole("vme.block_cycle_time")
         self._block_from = settings.whole("vme.block_from")
 
-    def write(self, device: str, register: Register, data: bytes, index: int = 0) -> Process[None]:
+    def _write(self, device: str, register: Register, data: bytes, index: int) -> Process[None]:
         address = self._address(device, register, index)
-        slave = yield from self._decode(address, is_write=True)
+        slave = yield from self._reach(device, address, is_write=True)
         data = self.garbled(data, address)
         yield self._transfer(address, data, is_write=True)
         slave.write(register, index, data)
 
-    def read(
-        self, device: str, register: Register, count: int = 1, index: int = 0
-    ) -> Process[bytes]:
+    def _read(self, device: str, register: Register, count: int, index: int) -> Process[bytes]:
         address = self._address(device, register, index)
-        slave = yield from self._decode(address, is_write=False)
+        slave = yield from self._reach(device, address, is_write=False)
         data = self.garbled(slave.read(register, index, count), address)
         yield self._transfer(address, data, is_write=False)
         return data
@@ -86,9 +81,8 @@ class Vme(RegisterBus):
         stride = 0x1000 if len(window) == addresses.CHIP_WINDOW else 0x100_0000
         return window.start + (register.number & 0xF) * stride + index * register.word.size
 
-    def _decode(self, address: int, is_write: bool) -> Process[Device]:
-        """Return the device whose window holds the address, or time out."""
-        name = self._by_address[bisect.bisect_right(self._bases, address) - 1]
+    def _reach(self, name: str, address: int, is_write: bool) -> Process[Device]:
+        """Return the device, or time out."""
         device, dtack = self.devices[name], self.stuck_handshake()
         if device.answers() and dtack is None:
             return device

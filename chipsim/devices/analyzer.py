@@ -9,15 +9,15 @@ from collections.abc import Callable
 import numpy as np
 
 from chipsim.bus import registers
+from chipsim.bus.bus import Device
 from chipsim.bus.registers import Register
 from chipsim.devices.chip_array import ChipArray
-from chipsim.errors import BusError
 from chipsim.kernels import sequencer
 from chipsim.spec.settings import Settings
 from chipsim.state import Stateful
 
 
-class DataAnalyzer(Stateful):
+class DataAnalyzer(Device, Stateful):
     STATE = ("captures",)
 
     def __init__(
@@ -25,12 +25,10 @@ class DataAnalyzer(Stateful):
     ) -> None:
         self._array, self._before_access = array, before_access
         self.captures = np.zeros(settings.whole("generator.burst") * array.layout.neurons, np.int8)
-
-    def answers(self) -> bool:
-        return True
-
-    def write(self, register: Register, index: int, data: bytes) -> None:
-        raise BusError(f"bus error: the analyzer's {register.name} cannot be written")
+        self.words = {
+            registers.CAPTURES: self.captures.size,
+            registers.STATES: array.layout.neurons,
+        }
 
     def read(self, register: Register, index: int, count: int) -> bytes:
         self._before_access()

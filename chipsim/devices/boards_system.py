@@ -31,7 +31,7 @@ class BoardsSystem(Hardware):
     def __init__(
         self, env: simpy.Environment, settings: Settings, harness: Harness, seed: int, die: int
     ) -> None:
-        self._env, self._harness = env, harness
+        self._env, self.harness = env, harness
         self.time_ns = 0
         self.circuit = BoardsCircuit(settings, harness, seed, die)
         self._unwatched = (*self.circuit.arrays, NO_PROBES, NO_CHANGES)
@@ -84,7 +84,7 @@ class BoardsSystem(Hardware):
         return present
 
     def true_weights(self) -> Array:
-        harness = self._harness
+        harness = self.harness
         weights = np.zeros(harness.network.links.shape)
         weights[harness.targets, harness.sources] = self._present().read(
             boards_state.CAPACITOR, np.arange(harness.links)
@@ -94,7 +94,7 @@ class BoardsSystem(Hardware):
     @functools.cached_property
     def _places(self) -> dict[str, tuple[Signal, int, int]]:
         """Each signal, with the kind and the part of its probe."""
-        harness, neurons = self._harness, range(self._harness.network.size)
+        harness, neurons = self.harness, range(self.harness.network.size)
         pairs = np.column_stack([harness.targets, harness.sources, np.arange(harness.links)])
         places = [
             *(
@@ -122,7 +122,7 @@ class BoardsSystem(Hardware):
         ]
 
     def default_signals(self, placement: Array, links: Array) -> list[str]:
-        skipped = "synapses." if self._harness.links > MOST_DEFAULT_WEIGHTS else " "
+        skipped = "synapses." if self.harness.links > MOST_DEFAULT_WEIGHTS else " "
         return [name for name in self._places if not name.startswith(skipped)]
 
     def probe(self, name: str) -> float | None:

@@ -10,6 +10,7 @@ from collections.abc import Callable
 import numpy as np
 
 from chipsim.bus import registers
+from chipsim.bus.bus import Device
 from chipsim.bus.registers import Register
 from chipsim.devices.chip_array import ChipArray
 from chipsim.kernels import chip_learning, sequencer
@@ -21,22 +22,25 @@ def _flags(masks: Array) -> Array:
     return np.unpackbits(masks.astype("<u4").view(np.uint8), bitorder="little").reshape(-1, WIDTH)
 
 
-class ChipPort:
+class ChipPort(Device):
     def __init__(
         self, array: ChipArray, row: int, column: int, before_access: Callable[[], None]
     ) -> None:
-        self._array, self._row, self._column = array, row, column
+        self._array, self._row = array, row
         self._before_access = before_access
         self._dead = array.synapses["dead"]
         self._into_row = array.block_of[row, column]
         self._into_column = array.block_of[column, row]
+        self._rows, self._columns = registers.synapse_order(row == column)
+        self.words = {registers.SYNAPSES: self._rows.size}
+        if row == column:
+            self.words[registers.CLAMPS] = WIDTH
 
     def answers(self) -> bool:
         return not self._dead[self._into_row]
 
     def _synapses_at(self, index: int, count: int) -> tuple[Array, Array]:
-        rows, columns = registers.synapse_order(self._row == self._column)
-        return rows[index : index + count], columns[index : index + count]
+        return self._rows[index : index + count], self._columns[index : index + count]
 
     def write(self, register: Register, index: int, data: bytes) -> None:
         self._before_access()
@@ -77,7 +81,6 @@ class ChipPort:
         sequencer.apply_clamps(array.cores, array.tiles, array.history)
 
     def read(self, register: Register, index: int, count: int) -> bytes:
-        """Read SYNAPSES; the clamps cannot be read back."""
         if self._array.core["remaining"]:  # else no weight can move, and the nodes can lag behind
             self._before_access()
         rows, columns = self._synapses_at(index, count)

@@ -16,6 +16,7 @@ from collections.abc import Callable
 import numpy as np
 
 from chipsim.bus import registers
+from chipsim.bus.bus import Device
 from chipsim.bus.registers import Register
 from chipsim.devices.chip_array import ChipArray
 from chipsim.kernels import sequencer
@@ -24,6 +25,7 @@ from chipsim.kernels.instructions import INSTRUCTION
 from chipsim.spec.settings import Settings
 from chipsim.state import Stateful
 
+_SINGLE_WORDS = registers.FORMAT, registers.PLAY, registers.COUNTERS, registers.STATUS
 _READ_BACK = ("presented", "adjustments", "echo")
 _WIDEST_CONTROL = 1e15  # far past any setting, but a number that the circuits' arithmetic survives
 
@@ -32,7 +34,7 @@ def _within(control: float, least: float) -> float:
     return min(control, _WIDEST_CONTROL) if control >= least else least
 
 
-class DataGenerator(Stateful):
+class DataGenerator(Device, Stateful):
     STATE = ("program", "channels", "memory", "playlist")
 
     def __init__(
@@ -51,9 +53,11 @@ class DataGenerator(Stateful):
             registers.PATTERNS: self.memory,
             registers.PLAYLIST: self.playlist,
         }
-
-    def answers(self) -> bool:
-        return True
+        self.words = {
+            **{register: memory.size for register, memory in self._memories.items()},
+            registers.PROGRAM: registers.PROGRAM_WORDS,
+            **dict.fromkeys(_SINGLE_WORDS, 1),
+        }
 
     def write(self, register: Register, index: int, data: bytes) -> None:
         """A stuck bus line can send anything, so every count and address is kept within reach."""
@@ -98,7 +102,6 @@ class DataGenerator(Stateful):
         )
 
     def read(self, register: Register, index: int, count: int) -> bytes:
-        """Read COUNTERS or STATUS; the memories cannot be read back."""
         self._before_access()
         values = {name: int(self._array.core[name]) for name in _READ_BACK}
         return register.word.pack(**values, unacknowledged=int(self._array.synapses["dead"].any()))
