@@ -73,8 +73,9 @@ def _obstacle(path: Path, inputs: Iterable[Path]) -> str | None:
     for source in inputs:
         if target.exists() and source.exists() and target.samefile(source):
             return f"it is the same file as the input {source}; choose another name"
-    # Permission bits do not tell of read-only mounts or access lists; trying does.
-    tempfile.TemporaryFile(dir=target.parent).close()
+    # Permission bits do not tell of read-only mounts, access lists or full disks; trying does.
+    with tempfile.TemporaryFile(dir=target.parent) as trial:
+        trial.write(b"\0")
     return None
 
 

@@ -2,6 +2,7 @@
 
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -78,3 +79,16 @@ def symmetric(size, pairs):
     for (i, j), weight in pairs.items():
         weights[i, j] = weights[j, i] = weight
     return weights
+
+
+@contextmanager
+def room_for(size_bytes):
+    """Fail any write that takes a file past this size, as a full disk would. POSIX only."""
+    import resource
+
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size_bytes, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)

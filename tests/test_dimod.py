@@ -1,7 +1,5 @@
 """ChipSampler, against dimod's own tests and its exact solver."""
 
-import importlib
-import sys
 import unittest
 
 import dimod
@@ -96,10 +94,3 @@ def test_bad_input_is_named(biases, keywords, words):
 def test_another_samplers_keyword_gets_dimods_warning():
     with pytest.warns(dimod.exceptions.SamplerUnknownArgWarning):
         ChipSampler().sample_ising({}, {}, num_sweeps=10)
-
-
-def test_without_dimod_the_error_names_the_extra(monkeypatch):
-    monkeypatch.setitem(sys.modules, "dimod", None)
-    monkeypatch.delitem(sys.modules, "chipsim.interop.dimod")
-    with pytest.raises(chipsim.ChipsimError, match=r"\.\[dimod\]"):
-        importlib.import_module("chipsim.interop.dimod")

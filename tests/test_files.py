@@ -1,8 +1,11 @@
 import errno
 import os
 import stat
+from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
+from support import room_for
 
 from chipsim.errors import ChipsimError, SpecError
 from chipsim.files import check_output, replacing
@@ -120,3 +123,29 @@ def test_a_special_file_is_written_in_place(tmp_path):
             draft.write_text("later")
         assert far_end.read() == "later"
     assert pipe.is_fifo()
+
+
+@posix_only
+def test_a_disk_that_is_already_full_is_refused_before_any_work(earlier):
+    with pytest.raises(SpecError, match="cannot write"), room_for(0):
+        check_output(earlier)
+
+
+def test_init_writes_both_files_or_neither(command, folder, monkeypatch):
+    write = Path.write_bytes
+
+    def fill_the_disk(path, data):
+        monkeypatch.setattr(Path, "write_bytes", Mock(side_effect=OSError(errno.ENOSPC, "full")))
+        write(path, data)
+
+    monkeypatch.setattr(Path, "write_bytes", fill_the_disk)
+    assert command("init own").status == 2
+    assert list((folder / "own").iterdir()) == []
+
+
+def test_a_netlist_does_not_replace_a_board_that_the_given_one_extends(command, folder):
+    (folder / "base.toml").write_text('extends = "learning-chip"')
+    (folder / "own.toml").write_text('extends = "base.toml"')
+    outcome = command("export spice --board own.toml --output base.toml")
+    assert "same file as the input" in outcome.err
+    assert (folder / "base.toml").read_text() == 'extends = "learning-chip"'

@@ -9,6 +9,7 @@ import numpy as np
 import platformdirs
 import pytest
 from numba.core import config
+from support import room_for
 
 import chipsim
 from chipsim.kernels import cache
@@ -102,14 +103,8 @@ def test_a_temporary_folder_that_others_can_write_is_not_used(usual, tmp_path):
 
 @posix_only
 def test_with_no_room_anywhere_a_kernel_still_runs_and_the_user_is_told(tmp_path, caplog):
-    import resource
-
-    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
-    try:
+    with room_for(1000):
         assert compiles()
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert "set NUMBA_CACHE_DIR" in caplog.messages[-1]
     assert kept(tmp_path) == []
 

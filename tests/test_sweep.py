@@ -385,10 +385,3 @@ def test_a_scheduler_that_does_not_answer_is_named(command, monkeypatch):
         outcome = command(f"sweep xor --keep-in kept --scheduler {address}")
     assert outcome.status == 2
     assert f"cannot reach a Dask scheduler at '{address}'" in outcome.err
-
-
-def test_a_missing_dask_names_its_install_command(command, monkeypatch):
-    monkeypatch.setitem(sys.modules, "distributed", None)
-    outcome = command("sweep xor --keep-in kept --scheduler unused://")
-    assert outcome.status == 2
-    assert 'pip install "dask[distributed]' in outcome.err

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
@@ -28,8 +29,9 @@ def init(
         raise SpecError(
             f"cannot make the folder {folder}: {error.strerror}; choose another"
         ) from None
+    with ExitStack() as drafts:  # both or neither: one alone would make a second try be refused
+        for path in paths:
+            drafts.enter_context(replacing(path)).write_bytes((_TEMPLATES / path.name).read_bytes())
     for path in paths:
-        with replacing(path) as draft:
-            draft.write_bytes((_TEMPLATES / path.name).read_bytes())
         print(f"wrote {path}")
     print(f"next: chipsim run {shlex.quote(str(paths[0]))}")
