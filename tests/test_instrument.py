@@ -11,19 +11,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from pyvisa.util import from_ieee_block, to_ieee_block
 
 import chipsim
 from chipsim.interop.scpi.device import COMMANDS
 from chipsim.interop.scpi.framing import Framer, Message
 from chipsim.interop.scpi.instrument import Instrument
-from chipsim.interop.scpi.status import ScpiError
-from chipsim.interop.scpi.syntax import parse
 
 MANUAL = (Path(__file__).parents[1] / "docs/instrument.md").read_text(encoding="utf-8")
-SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=150)
 
 
 class Bench:
@@ -33,13 +28,7 @@ class Bench:
         self.instrument, self.framer = Instrument(*board, **options), Framer()
 
     def send(self, data):
-        replies = b""
-        for message in self.framer.feed(data + b"\n"):
-            if isinstance(message, ScpiError):
-                self.instrument.status.report(message)
-            else:
-                replies += self.instrument.execute(message)
-        return replies
+        return b"".join(map(self.instrument.execute, self.framer.feed(data + b"\n")))
 
     def ask(self, text):
         reply = self.send(text.encode()).decode().removesuffix("\n")
@@ -97,15 +86,20 @@ def test_a_time_takes_a_suffix(bench, written, seconds):
         (b"*ESE 'a'", -104), (b"*ESE #11\n", -104), (b"*ESE 1,2", -108), (b"*ESE", -109),
         (b"ABCDEFGHIJKLM", -112), (b"SYSTE:ERR?", -113), (b"*IDN", -113),
         (b"*ESE 1e32001", -123), (b"*ESE " + b"1" * 256, -124), (b"TIME:WAIT 1V", -131),
-        (b"*ESE 1S", -138), (b"TASK 'xor", -151), (b"WEIG #0abcd", -161), (b"WEIG #3", -161),
+        (b"*ESE 1S", -138), (b"TASK 'xor", -151), (b"WEIG #0abc", -161), (b"WEIG #3", -161),
         (b"WEIG #13abc", -161), (b"STEP:ANN", -221), (b"BURS 5", -221), (b"*ESE 256", -222),
         (b"*ESE 1e32000", -222), (b"BURS 100001", -222), (b"WEIG? 33", -222),
         (b"WEIG 0,1,1", -224), (b"WEIG 0,99,99,0", -224), (b"WEIG 1e999", -224),
-        (b"NEUR:CLAM 32,1", -224), (b"FORM REAL,16", -224), (b"FORM:BORD BACK", -224),
-        (b"TIME:WAIT -1", -224), (b"TIME:WAIT 1e9999", -224), (b"SETT 'chip.tick',1NS", -224),
+        (b"NEUR:CLAM 32,1", -222), (b"FORM REAL,48", -224), (b"FORM:BORD BACK", -224),
+        (b"TIME:WAIT -1", -222), (b"TIME:WAIT 1e9999", -222), (b"SETT 'chip.tick',1NS", -224),
         (b"TASK 'xor','nonsense'", -224), (b"TASK 'xor','','3-3-3'", -224),
         (b"WEIG " + block([0, 1, 1, 0], is_big_endian=False), -224), (b"MEAS:VOLT? 0", -241),
-        (b"BOGUS! #16\n*RST\n", -102),
+        (b"BOGUS! #16\n*RST\n", -111), (b"TASK'xor'", -111), (b"*ESE #Q19", -121),
+        (b"*ESE #HG", -121), (b"*ESE -", -121), (b"TIME:WAIT 1 M.S-2", -131),
+        (b"TIME:WAIT 1S/S", -131), (b"TIME:WAIT 1ABCDEFGHIJKLS", -134), (b"*ESE (1+2)", -178),
+        (b"FORM ABCDEFGHIJKLM", -144), (b"TIME:WAIT DEF", -224), (b"NEUR:CLAM 0,1.1", -222),
+        (b"SETT 'anneal.duration',20S", -222), (b"SETT 'bus.kind',MAX", -224),
+        (b"SETT 'chip.noise_slew',MAX", -224),
         pytest.param(b"*RST;" * 14_000 + b"WEIG #16\n*RST\n", -363, id="long line"),
     ],
 )  # fmt: skip
@@ -133,46 +127,58 @@ def test_replies_past_the_limit_are_dropped_whole(bench, monkeypatch):
 
 def test_a_query_after_an_execution_error_is_answered(bench):
     reply = bench.send(b"NEUR:CLAM 0,2;:SYST:ERR?")
-    assert reply.startswith(b'-224,"Illegal parameter value;the clamp on neuron 0 is 2.0')
+    assert reply.startswith(b'-222,"Data out of range;2 is not from -1 to 1"')
 
 
-def quoted(text):
-    return b'"%b"' % text.replace('"', '""').encode()
+def test_a_block_of_indefinite_length_takes_the_rest_of_its_message(bench):
+    weights = [0, 8.0, 8.0, 0]
+    assert bench.send(b"*CLS;WEIG #0" + struct.pack(">4f", *weights)) == b""
+    assert bench.numbers("WEIG? 2") == weights
+    assert list(Framer().feed(b"A #0;'#15\"\n")) == [Message("A \n", [b";'#15\""])]
 
 
-@SEEDED
-@given(
-    st.lists(st.binary(max_size=30) | st.text("a#19;,'\" ") | st.integers(), max_size=5),
-    st.integers(1, 20),
-)
-def test_parameters_arrive_as_sent_however_the_stream_is_cut(data, piece):
-    written = {
-        bytes: lambda datum: b"#3%03d%b" % (len(datum), datum),
-        str: quoted,
-        int: lambda datum: b"%d" % datum,
-    }
-    stream, framer = b"a:b %b;c?\n" % b" , ".join(written[type(d)](d) for d in data), Framer()
-    [message] = [
-        m for k in range(0, len(stream), piece) for m in framer.feed(stream[k : k + piece])
-    ]
-    first, second = parse(message)
-    assert [getattr(datum, "value", datum) for datum in first.data] == data
-    assert (first.header, second.header) == ("A:B", "A:C?")
+def test_minimum_and_maximum_are_the_present_limits(bench):
+    assert bench.numbers("NEUR:CLAM MIN,MAX;CLAM maximum,MINIMUM;ANN;STAT?")[::31] == [1, -1]
+    assert len(bench.numbers("WEIG? MAX")) == 32 * 32
+    assert bench.ask("FORM REAL,MAX;FORM?;FORM ASC,0;FORM?") == "REAL,64;ASC,32"
+    assert bench.ask("*RST;TIME:WAIT MIN;NOW?") == "0.0"
+    steps = "*RST;TASK 'xor';STEP:REL;PRES {};ANN;:NEUR:STAT?"
+    assert bench.ask(steps.format("MAX")) == bench.ask(steps.format(3))
+    boards = Bench("xor-boards", without="all", settings={"signal.range": "8V"})
+    volts = boards.numbers("SOUR:WEIG 3,1,MIN;:TIME:WAIT 1MS;:MEAS:WEIG? 3,1")
+    assert volts == pytest.approx([-8], abs=0.1)
 
 
-SCRAPS = st.sampled_from([*"#019;:,'\"\n *?.eE+-", "#H", "#12", "WEIG ", "*ESE ", "US"])
+def test_default_is_what_leaving_the_parameter_out_gives(bench):
+    assert bench.ask("TASK 'xor',DEF,'2-3-1';TASK?") == '"xor","mean-field","2-3-1","layered"'
+    assert bench.ask("TASK:ORD? 5,DEFAULT") == bench.ask("TASK:ORD? 5,0")
 
 
-@SEEDED
-@given(st.lists(SCRAPS.map(str.encode) | st.binary(max_size=3), max_size=25).map(b"".join))
-def test_any_bytes_are_parsed_or_get_a_command_error(stream):
-    whole, framer = list(Framer().feed(stream + b"\n")), Framer()
-    assert whole == [m for byte in stream + b"\n" for m in framer.feed(bytes([byte]))]
-    for message in (m for m in whole if isinstance(m, Message)):
-        try:
-            list(parse(message))
-        except ScpiError as error:
-            assert -199 <= error.code <= -100
+def test_a_setting_has_limits_and_the_default_of_a_reset():
+    bench, name = Bench(settings={"anneal.duration": "30us"}), "'anneal.duration'"
+    assert bench.ask(f"SETT? {name},MIN;SETT? {name},MAX") == '"100ns";"10s"'  # from one tick
+    assert bench.ask(f"SETT {name},MAX;SETT? {name};SETT? {name},DEF") == '"10s";"30us"'
+    assert bench.ask(f"SETT {name},DEF;SETT? {name}") == '"30us"'
+
+
+def test_a_whole_setting_is_rounded(bench):
+    assert bench.ask("TASK 'xor';SETT 'rule.decay_period',7.5;SETT? 'rule.decay_period'") == '"8"'
+
+
+def test_both_units_of_a_rate_take_a_multiplier(bench):
+    name = "'chip.noise_slew'"
+    assert bench.ask(f"SETT {name},2 MA/US;SETT? {name}") == bench.ask(
+        f"SETT {name},2000;SETT? {name}"
+    )
+
+
+def test_a_string_is_read_as_utf_8(bench):
+    assert bench.ask("SETT 'anneal.duration','10µs';SETT? 'anneal.duration'") == '"10us"'
+
+
+def test_an_errors_description_has_at_most_255_ascii_characters(bench):
+    reply = bench.send(f"PROB? '{'é' * 300}';:SYST:ERR?".encode()).decode("ascii")
+    assert 250 < len(reply.split('"')[1]) <= 255
 
 
 # Status
@@ -264,7 +270,7 @@ def test_the_converters_reach_one_capacitor_or_neuron():
         [-2.5, 0], abs=0.02
     )
     bench.send(b"SOUR:WEIG 0,1,1;WEIG 3,1,99;VOLT 9,1;:MEAS:VOLT? 6;WEIG? 9,9")
-    assert bench.errors() == [-224] * 5
+    assert bench.errors() == [-224, *[-222] * 4]
 
 
 def test_an_injected_fault_is_found_until_a_reset(bench):

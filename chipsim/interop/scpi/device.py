@@ -3,47 +3,57 @@
 import inspect
 import logging
 from collections.abc import Callable
+from decimal import Decimal
 from typing import Any, NamedTuple, TypeVar
 
 from chipsim.errors import RunError, SpecError, unknown
-from chipsim.interop.scpi.data import Format, Reply, choice, whole
+from chipsim.interop.scpi.formats import Format, Reply
 from chipsim.interop.scpi.framing import Message
+from chipsim.interop.scpi.parameters import Converter, as_given, choice, is_word, whole
 from chipsim.interop.scpi.status import MASTER_SUMMARY, OPERATION_COMPLETE, Code, ScpiError, Status
-from chipsim.interop.scpi.syntax import Datum, Unit, Word, parse, spellings
+from chipsim.interop.scpi.syntax import Datum, Number, Unit, Word, parse, spellings
 
 MOST_REPLY_BYTES = 1 << 28
 
 _Method = TypeVar("_Method", bound=Callable[..., Any])
 _BYTE, _REGISTER = whole(0, 255), whole(0, 65_535)
+_BITS, _USUAL_BITS = whole(32, 64), Number(Decimal(Format.bits))
 _REGISTER_BITS = 0x7FFF  # SCPI keeps bit 15 at 0
 
 
 class Command(NamedTuple):
     pattern: str
     method: Callable[..., Any]
-    converters: tuple[Callable[[Datum], Any], ...]
+    converters: tuple[Converter, ...]
     fewest: int
+    defaults: tuple[object, ...]  # of the parameters after those
     repeats_last: bool
 
-    def arguments(self, data: list[Datum]) -> list[Any]:
+    def arguments(self, device: "Device", data: list[Datum]) -> list[Any]:
         most = len(self.converters)
         if len(data) < self.fewest:
             raise ScpiError(Code.MISSING_PARAMETER, f"{self.pattern} needs {self.fewest}")
         if len(data) > most and not self.repeats_last:
             raise ScpiError(Code.PARAMETER_NOT_ALLOWED, f"{self.pattern} takes at most {most}")
-        return [self.converters[min(k, most - 1)](datum) for k, datum in enumerate(data)]
+        return [
+            self.defaults[k - self.fewest]
+            if 0 <= k - self.fewest < len(self.defaults) and is_word(datum, "DEFault")
+            else self.converters[min(k, most - 1)](device, datum)
+            for k, datum in enumerate(data)
+        ]
 
 
 COMMANDS: dict[str, Command] = {}  # by every spelling of each header
 
 
-def command(pattern: str, *converters: Callable[[Datum], Any]) -> Callable[[_Method], _Method]:
+def command(pattern: str, *converters: Converter) -> Callable[[_Method], _Method]:
     """Make a method a command. Its own defaults and `*` say which parameters may be left out."""
 
     def register(method: _Method) -> _Method:
         signature = inspect.getfullargspec(method)
-        fewest = len(signature.args) - 1 - len(signature.defaults or ())
-        entry = Command(pattern, method, converters, fewest, bool(signature.varargs))
+        defaults = signature.defaults or ()
+        fewest = len(signature.args) - 1 - len(defaults)
+        entry = Command(pattern, method, converters, fewest, defaults, bool(signature.varargs))
         COMMANDS.update(dict.fromkeys(spellings(pattern), entry))
         return method
 
@@ -57,8 +67,11 @@ class Device:
         self.status, self.format = Status(), Format()
         self._replies: list[bytes] = []
 
-    def execute(self, message: Message) -> bytes:
-        """Run a message, and return its line of replies if there are any."""
+    def execute(self, message: Message | ScpiError) -> bytes:
+        """Run what a framer gave, and return its line of replies if there are any."""
+        if isinstance(message, ScpiError):
+            self.status.report(message)
+            return b""
         room = MOST_REPLY_BYTES
         try:
             for unit in parse(message):
@@ -81,7 +94,7 @@ class Device:
             raise ScpiError(Code.UNDEFINED_HEADER, str(hint))
         entry = COMMANDS[unit.header]
         try:
-            reply: Reply | None = entry.method(self, *entry.arguments(unit.data))
+            reply: Reply | None = entry.method(self, *entry.arguments(self, unit.data))
         except ScpiError as error:
             if error.code.ends_message:
                 raise
@@ -178,8 +191,11 @@ class Device:
     def preset_status(self) -> None:
         self.status.enables.update(operation=0, questionable=0)
 
-    @command("FORMat[:DATA]", choice("ASCii", "REAL"), whole())
-    def set_format(self, kind: str, bits: int = 32) -> None:
+    @command("FORMat[:DATA]", choice("ASCii", "REAL"), as_given)
+    def set_format(self, kind: str, length: Datum = _USUAL_BITS) -> None:
+        if kind == "ASC" and length == Number(Decimal(0)):  # as many digits as the device likes
+            length = _USUAL_BITS
+        bits = _BITS(self, length)
         if bits not in (32, 64):
             raise SpecError(f"there are no {bits}-bit floats; use 32 or 64")
         self.format.kind, self.format.bits = kind, bits

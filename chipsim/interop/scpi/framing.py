@@ -1,4 +1,4 @@
-"""Cutting a stream of bytes into messages. A newline ends one, except inside a block.
+"""Cutting a stream of bytes into messages. A newline ends one, except inside a counted block.
 
 This knows only strings and blocks, so that a block is never taken for commands, however wrong the
 rest of its message is.
@@ -19,7 +19,7 @@ _NEXT_STOP = {
     b'"': re.compile(rb'[\n"]'),
     b"'": re.compile(rb"[\n']"),
 }
-_LENGTH = re.compile(rb"#(?:([1-9])([0-9]{0,9}))?")
+_LENGTH = re.compile(rb"#(?:([0-9])([0-9]{0,9}))?")
 
 
 class Message(NamedTuple):
@@ -39,6 +39,7 @@ class Framer:
         self._text, self._quote = bytearray(), b""
         self._blocks: list[bytearray] = []
         self._block_bytes, self._is_refused = 0, False
+        self._is_indefinite = False  # a #0 block is open, and takes the rest of the message
 
     def feed(self, data: bytes) -> Iterator[Message | ScpiError]:
         self._unread += data
@@ -48,8 +49,13 @@ class Framer:
             elif self._unread.startswith(b"\n"):
                 del self._unread[0]
                 if not self._is_refused:
-                    yield Message(self._text.decode("latin-1"), list(map(bytes, self._blocks)))
+                    yield Message(
+                        self._text.decode(errors="replace"), list(map(bytes, self._blocks))
+                    )
                 self._begin()
+            elif self._is_indefinite:
+                size = self._unread.find(b"\n")
+                self._extend_block(len(self._unread) if size < 0 else size)
             elif not self._take_text():
                 return
             if not self._is_refused and (error := self._excess()):
@@ -67,7 +73,7 @@ class Framer:
                 f"the client left {self._awaited} bytes before the block's end, so nothing of "
                 "its message was run",
             )
-        if self._unread or self._text.strip():
+        if self._unread or self._text.strip() or self._blocks:
             return ScpiError(
                 Code.COMMUNICATION_ERROR,
                 "the client left before the end of its message, which was not run; "
@@ -88,8 +94,11 @@ class Framer:
         size = stop.start() if stop else len(self._unread)
         if not size and (header := _LENGTH.match(self._unread)):
             count, digits = int(header[1] or 0), header[2] or b""
-            if 0 < count <= len(digits):
-                self._open_block(int(digits[:count]))
+            if header[1] and count <= len(digits):
+                self._blocks.append(bytearray())
+                self._text += BLOCK_MARK.encode()
+                self._is_indefinite = not count
+                self._extend_block(int(digits[:count] or 0))
                 del self._unread[: 2 + count]
                 return True
             if header.end() == len(self._unread):
@@ -101,11 +110,9 @@ class Framer:
         del self._unread[:size]
         return True
 
-    def _open_block(self, size: int) -> None:
+    def _extend_block(self, size: int) -> None:
         self._awaited = size
         self._block_bytes += size
-        self._blocks.append(bytearray())
-        self._text += BLOCK_MARK.encode()
 
     def _excess(self) -> ScpiError | None:
         if len(self._text) > MOST_TEXT_BYTES:
@@ -116,7 +123,6 @@ class Framer:
         if self._block_bytes > MOST_BLOCK_BYTES:
             return ScpiError(
                 Code.TOO_MUCH_DATA,
-                f"a message has {self._block_bytes} bytes of blocks; "
-                f"send at most {MOST_BLOCK_BYTES}",
+                f"a message has over {MOST_BLOCK_BYTES} bytes of blocks; send less at once",
             )
         return None

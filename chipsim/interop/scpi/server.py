@@ -47,9 +47,7 @@ class _Client:
     def _answer(self, data: bytes) -> None:
         reply = b""
         for message in self._framer.feed(data):
-            if isinstance(message, ScpiError):
-                self._device.status.report(message)
-            elif reply := self._device.execute(message):
+            if reply := self._device.execute(message):
                 self._connection.sendall(reply)
         if not reply and hasattr(socket, "TCP_QUICKACK"):
             # With no reply to carry it, the acknowledgement would wait 40 ms, and the client's next

@@ -2,6 +2,7 @@
 
 from collections import deque
 from enum import IntEnum
+from itertools import accumulate
 
 QUEUE_LENGTH = 32
 _LONGEST_DESCRIPTION = 255
@@ -23,14 +24,19 @@ class Code(IntEnum):
     DATA_TYPE_ERROR = -104
     PARAMETER_NOT_ALLOWED = -108
     MISSING_PARAMETER = -109
+    HEADER_SEPARATOR_ERROR = -111
     PROGRAM_MNEMONIC_TOO_LONG = -112
     UNDEFINED_HEADER = -113
+    INVALID_CHARACTER_IN_NUMBER = -121
     EXPONENT_TOO_LARGE = -123
     TOO_MANY_DIGITS = -124
     INVALID_SUFFIX = -131
+    SUFFIX_TOO_LONG = -134
     SUFFIX_NOT_ALLOWED = -138
+    CHARACTER_DATA_TOO_LONG = -144
     INVALID_STRING_DATA = -151
     INVALID_BLOCK_DATA = -161
+    EXPRESSION_DATA_NOT_ALLOWED = -178
     EXECUTION_ERROR = -200
     SETTINGS_CONFLICT = -221
     DATA_OUT_OF_RANGE = -222
@@ -62,7 +68,11 @@ class ScpiError(Exception):
     def entry(self) -> tuple[int, str]:
         text = self.code.name.replace("_", " ").capitalize()
         described = f"{text};{self.detail}" if self.detail else text
-        return int(self.code), described[:_LONGEST_DESCRIPTION]
+        # The limit is on what is sent, where a character may be a long escape.
+        sizes = accumulate(
+            len(c.encode("unicode_escape")) for c in described[:_LONGEST_DESCRIPTION]
+        )
+        return int(self.code), described[: sum(size <= _LONGEST_DESCRIPTION for size in sizes)]
 
 
 class Status:

@@ -15,15 +15,24 @@ _BASES = {"H": 16, "Q": 8, "B": 2}
 _WHITE = r"[\x00-\x09\x0b-\x20]"
 _MNEMONIC = r"[A-Za-z][A-Za-z0-9_]*+"
 _GAP = re.compile(f"{_WHITE}*+")
-_HEADER = re.compile(rf"(\*{_MNEMONIC}|:?{_MNEMONIC}(?::{_MNEMONIC})*+)(\??)(?={_WHITE}|;|\Z)")
+_HEADER = re.compile(rf"(\*{_MNEMONIC}|:?{_MNEMONIC}(?::{_MNEMONIC})*+)(\??)")
+_HEADER_END = re.compile(rf"{_WHITE}|;|\Z")
 _DATUM = re.compile(
     rf"(?P<word>{_MNEMONIC})"
     r"""|(?P<string>"(?:[^"]|"")*+"|'(?:[^']|'')*+')"""
-    r"|\#(?P<based>[Hh][0-9A-Fa-f]++|[Qq][0-7]++|[Bb][01]++)"
+    r"|\#(?P<based>[Hh][0-9A-Fa-f]++|[Qq][0-7]++|[Bb][01]++)(?![0-9A-Za-z.])"
     r"|(?P<mantissa>[+-]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++))"
     rf"(?:{_WHITE}*+[Ee]{_WHITE}*+(?P<exponent>[+-]?[0-9]++))?"
-    rf"(?:{_WHITE}*+(?P<suffix>[A-Za-z][A-Za-z/]*+))?"
+    rf"(?:{_WHITE}*+(?P<suffix>/?[A-Za-z][A-Za-z0-9/.-]*+))?"
     rf"|{BLOCK_MARK}"
+)
+# What is wrong with a parameter that begins so.
+_MALFORMED = (
+    ("['\"]", Code.INVALID_STRING_DATA, "a string that is closed"),
+    ("#[HhQqBb]|[+.-]", Code.INVALID_CHARACTER_IN_NUMBER, "digits of the number's base"),
+    ("#", Code.INVALID_BLOCK_DATA, "a length, as in #14abcd,"),
+    (r"\(", Code.EXPRESSION_DATA_NOT_ALLOWED, "a plain value"),
+    ("", Code.SYNTAX_ERROR, "a parameter"),
 )
 
 
@@ -66,7 +75,9 @@ def parse(message: Message) -> Iterator[Unit]:
     while at < len(text):
         found = _HEADER.match(text, at)
         if not found:
-            raise _expected(Code.SYNTAX_ERROR, "a header and a space", text, at)
+            raise _expected(Code.SYNTAX_ERROR, "a header", text, at)
+        if not _HEADER_END.match(text, found.end()):
+            raise _expected(Code.HEADER_SEPARATOR_ERROR, "a space", text, found.end())
         header = found[1].upper()
         if max(map(len, header.lstrip("*").split(":"))) > _LONGEST_MNEMONIC:
             raise ScpiError(Code.PROGRAM_MNEMONIC_TOO_LONG, header)
@@ -97,17 +108,17 @@ def _data(text: str, at: int, blocks: Iterator[bytes]) -> tuple[list[Datum], int
             at = _past_gap(text, at + 1)
         found = _DATUM.match(text, at)
         if not found:
-            if text.startswith(("'", '"'), at):
-                raise _expected(Code.INVALID_STRING_DATA, "a string that is closed", text, at)
-            if text.startswith("#", at):
-                raise _expected(Code.INVALID_BLOCK_DATA, "a length, as in #14abcd,", text, at)
-            raise _expected(Code.SYNTAX_ERROR, "a parameter", text, at)
+            _, code, wanted = next(row for row in _MALFORMED if re.match(row[0], text[at : at + 2]))
+            raise _expected(code, wanted, text, at)
         data.append(next(blocks) if found[0] == BLOCK_MARK else _datum(found))
         at = _past_gap(text, found.end())
     return data, at
 
 
 def _datum(found: re.Match[str]) -> Datum:
+    for part, code in (("word", Code.CHARACTER_DATA_TOO_LONG), ("suffix", Code.SUFFIX_TOO_LONG)):
+        if len(found[part] or "") > _LONGEST_MNEMONIC:
+            raise ScpiError(code, f"{found[part][:40]} has over {_LONGEST_MNEMONIC} characters")
     if found["word"]:
         return Word(found["word"])
     if string := found["string"]:
@@ -118,6 +129,6 @@ def _datum(found: re.Match[str]) -> Datum:
     if found["based"]:
         return Number(Decimal(int(digits, _BASES[found["based"][0].upper()])))
     exponent = Decimal(found["exponent"] or 0)
-    if abs(exponent) > _LARGEST_EXPONENT:
+    if exponent.copy_abs() > _LARGEST_EXPONENT:
         raise ScpiError(Code.EXPONENT_TOO_LARGE, f"write at most {_LARGEST_EXPONENT}")
     return Number(Decimal(f"{digits}E{exponent}"), (found["suffix"] or "").upper())
