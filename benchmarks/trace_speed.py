@@ -51,10 +51,16 @@ class Replay:
     """The changes in a trace, for each writer to write again."""
 
     def __init__(self, path: Path) -> None:
-        trace, batches = Trace(path), []
+        trace = Trace(path)
         self.signals = [trace.signal(name) for name in trace]
-        trace.stream(list(trace), lambda *batch: batches.append(batch), CHANGES_A_BATCH)
-        self._batches = [(times_ns.astype(np.int64), *rest) for times_ns, *rest in batches]
+        pieces = [
+            (times_ns.astype(np.int64), np.full(len(values), index), values)
+            for index, times_ns, values in trace.pieces(list(trace))
+        ]
+        columns = list(map(np.concatenate, zip(*pieces, strict=True)))
+        order = np.lexsort((columns[1], columns[0]))
+        parts = np.split(order, range(CHANGES_A_BATCH, len(order), CHANGES_A_BATCH))
+        self._batches = [[column[part] for column in columns] for part in parts]
         # pyvcd is given Python numbers, made outside its time.
         self._changes = [
             (time_ns, n, int(value) if self.signals[n].bits else value)

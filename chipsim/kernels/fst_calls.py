@@ -56,7 +56,7 @@ def emit_changes(
             _call(emit_value, (writer, handles[signal], values[n:].ctypes.data))
         else:
             for at in range(
-                put_bits(text, 0, values[n], bits[signal], signed[signal]), bits[signal]
+                put_bits(text, 0, values[n], bits[signal], signed[signal], True), bits[signal]
             ):
                 text[at] = text[0]  # FST spells an unknown value out in full
             _call(emit_value, (writer, handles[signal], text.ctypes.data))

@@ -1,4 +1,4 @@
-"""Changes of value as the text of a VCD file (IEEE 1364-2005, section 18.2).
+"""Changes of value as the text of a VCD file (IEEE 1800, section 21.7.2).
 
 Each `_put` function writes at `text[at]` and returns the position after what it wrote.
 """
@@ -100,11 +100,13 @@ def _put_real(text: Array, at: int, value: float) -> int:
 
 
 @inner
-def put_bits(text: Array, at: int, value: float, bits: int, signed: bool) -> int:
+def put_bits(text: Array, at: int, value: float, bits: int, signed: bool, padded: bool) -> int:
     """Write a value in two's complement, or `x` if these bits cannot hold it."""
     lowest = -(1 << (bits - 1)) if signed else 0
     if not (lowest <= value < lowest + (1 << bits) and value == int(value)):
         return _put(text, at, _UNKNOWN)
+    while not padded and bits > 1 and not int(value) >> (bits - 1):
+        bits -= 1  # the standard asks for the shortest form
     for bit in range(bits - 1, -1, -1):
         at = _put(text, at, _ZERO + ((int(value) >> bit) & 1))
     return at
@@ -136,7 +138,7 @@ def format_changes(
         else:
             if bits[signal] > 1:
                 at = _put(text, at, _VECTOR)
-            at = put_bits(text, at, values[n], bits[signal], signed[signal])
+            at = put_bits(text, at, values[n], bits[signal], signed[signal], False)
         if bits[signal] != 1:
             at = _put(text, at, _SPACE)
         for place in range(codes.shape[1]):

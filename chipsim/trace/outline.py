@@ -1,6 +1,5 @@
 """A stretch of a trace, thinned to what a picture can show, in memory that does not grow."""
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,7 +11,7 @@ from chipsim.kernels.compiler import Array
 from chipsim.trace.focus import PATTERN, STEP, Focus
 from chipsim.trace.reader import Trace
 
-_FEWEST_COLUMNS = 2048
+_COLUMNS = 2048
 
 
 class Outline(NamedTuple):
@@ -25,18 +24,15 @@ def first_patterns_ns(trace: Trace) -> tuple[float, float]:
     """Return the stretch that the trace's layout zooms to."""
     names = [name for name in (STEP, PATTERN) if name in trace]
     focus = Focus(names)
-
-    def see(times_ns: Array, ids: Array, values: Array) -> bool:
-        focus.see(times_ns, ids, values)
-        return focus.is_found
-
-    if names:
-        trace.stream(names, see, changes_a_batch=64)
+    for index, times_ns, values in trace.pieces(names) if names else ():
+        focus.see(times_ns, np.full(len(values), index), values)
+        if focus.is_found:
+            break
     return focus.window_ns(*map(round, trace.extent_ns()))
 
 
 def outline(trace: Trace, names: Sequence[str], start_ns: float, end_ns: float) -> Outline:
-    """Keep each signal's first, lowest, highest and last value in each of some thousand columns."""
+    """Keep each signal's first, lowest, highest and last value in each column of the picture."""
     first_ns, last_ns = trace.extent_ns()
     if first_ns == last_ns:
         raise SpecError(f"{trace.path} holds only one instant; trace a longer window")
@@ -44,32 +40,26 @@ def outline(trace: Trace, names: Sequence[str], start_ns: float, end_ns: float) 
         extent = ":".join(units.show_ns(round(edge), 9) for edge in (first_ns, last_ns))
         raise SpecError(f"{trace.path} holds nothing at those times; choose some within {extent}")
     start_ns, end_ns = max(start_ns, first_ns), min(end_ns, last_ns)
-    column_ns = (end_ns - start_ns) / _FEWEST_COLUMNS
+    edges_ns = np.linspace(start_ns, end_ns, _COLUMNS, endpoint=False)
     curves = [(np.empty(0), np.empty(0))] * len(names)
-
-    def see(times_ns: Array, ids: Array, values: Array) -> bool:
-        for signal in np.unique(ids).tolist():
-            own = (ids == signal) & (times_ns <= end_ns)
-            times, levels = map(
-                np.concatenate, zip(curves[signal], (times_ns[own], values[own]), strict=True)
-            )
-            since = max(0, int(np.searchsorted(times, start_ns, side="right")) - 1)
-            times, levels = np.maximum(times[since:], start_ns), levels[since:]
-            kept = _extremes((times - start_ns) // column_ns, levels)
-            curves[signal] = times[kept], levels[kept]
-        return bool(times_ns[-1] > end_ns)
-
-    trace.stream(names, see)
+    for index, *piece in trace.pieces(names, end_ns):
+        times_ns, values = map(np.concatenate, zip(curves[index], piece, strict=True))
+        since, until = np.searchsorted(times_ns, (start_ns, end_ns), side="right")
+        shown = slice(max(since - 1, 0), until)
+        times_ns, values = np.maximum(times_ns[shown], start_ns), values[shown]
+        kept = _extremes(np.searchsorted(times_ns, edges_ns), values)
+        curves[index] = times_ns[kept], values[kept]
     return Outline(start_ns, end_ns, dict(zip(names, curves, strict=True)))
 
 
-def _extremes(columns: Array, values: Array) -> Array:
-    if not len(values):
-        return np.empty(0, np.int64)
-    firsts = np.flatnonzero(np.diff(columns, prepend=-math.inf))
+def _extremes(column_starts: Array, values: Array) -> Array:
+    """Return the places of each column's first, last, lowest and highest value."""
+    firsts = column_starts[np.diff(column_starts, append=len(values)) > 0]
     counts = np.diff(firsts, append=len(values))
-    kept = [firsts, firsts + counts - 1]
+    is_kept = np.zeros(len(values), np.bool_)
+    is_kept[firsts] = is_kept[firsts + counts - 1] = True
     for extreme in (np.fmin, np.fmax):
         places = np.flatnonzero(values == np.repeat(extreme.reduceat(values, firsts), counts))
-        kept.append(places[np.diff(columns[places], prepend=-math.inf) > 0])
-    return np.unique(np.concatenate(kept))
+        found = np.searchsorted(places, firsts)
+        is_kept[places[found[found < len(places)]]] = True
+    return np.flatnonzero(is_kept)

@@ -1,27 +1,21 @@
 """Reads a waveform file back as arrays."""
 
-import functools
-import re
-import struct
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from mmap import ACCESS_READ, mmap
+import math
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from chipsim.errors import ChipsimError, SpecError, unknown
+from chipsim.errors import SpecError, unknown
 from chipsim.kernels.compiler import Array
+from chipsim.trace import fst_source
 from chipsim.trace.signals import Signal
+from chipsim.trace.source import DamageError, Pieces, Source
+from chipsim.trace.vcd_source import VcdSource
 
-_FST_HEADER_BLOCK, _FST_TIMES_OFFSET = 0, 9  # a block begins with its type and its 8-byte length
-_WHOLE_FILE = "give a whole VCD or FST file"
-
-
-class _EnoughError(Exception):
-    """The only way to end pywellen's stream early."""
+_MOST_READ_AT_ONCE = 2000  # signals
 
 
 class UnknownSignalError(SpecError, KeyError):
@@ -31,136 +25,94 @@ class UnknownSignalError(SpecError, KeyError):
 
 
 class Trace(Mapping[str, tuple[Array, Array]]):
-    """Each signal's times in seconds and values, by dotted name, converted when asked for."""
+    """Each signal's times in seconds and values, by dotted name, read when asked for."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        with _reading(path):
-            header = self._open(stream_only=True)
-            self._variables = _by_name(header)
-        timescale = header.timescale
-        if timescale is None or timescale.unit.to_exponent() is None:
+        self._absolute = path.absolute()
+        self._version: tuple[int, int] | None = None
+        with self._reading() as size_bytes:
+            if not size_bytes or not path.is_file():
+                raise DamageError("it is empty, or no ordinary file")
+            with path.open("rb") as file:
+                is_fst = file.read(1) in fst_source.FIRST_BYTES
+            self._source: Source = (fst_source.FstSource if is_fst else VcdSource)(self._absolute)
+        if not self._source.timescale:
             raise SpecError(f"cannot read the trace {path}: it has no time unit; add a $timescale")
-        self._steps_a_second = 10 ** -timescale.unit.to_exponent() / timescale.factor
+        factor, power = self._source.timescale
+        self._steps_a_second = 10**-power / factor
         self._ns_a_step = 1e9 / self._steps_a_second
-        self._format = header.file_format
+        self._is_small = (
+            size_bytes <= self._source.bytes_read_whole and len(self) <= _MOST_READ_AT_ONCE
+        )
+        self._kept: dict[str, list[tuple[Array, Array]]] = {}
 
-    def _open(self, stream_only: bool) -> Any:
+    @contextmanager
+    def _reading(self) -> Iterator[int]:
+        """Give the file's size, and word what goes wrong."""
+        failure = f"cannot read the trace {self.path}"
         try:
-            import pywellen
-        except ImportError as error:
-            raise ChipsimError(
-                "reading a trace needs pywellen: pip install pywellen (on Windows, after Rust)"
-            ) from error
-        self.path.open("rb").close()  # pywellen would print a panic of its own
-        return pywellen.Waveform(str(self.path), stream_only=stream_only)
-
-    @functools.cached_property
-    def _loaded(self) -> dict[str, Any]:
-        return _by_name(self._open(stream_only=False))
+            status = self._absolute.stat()
+            version = status.st_size, status.st_mtime_ns
+            if self._version not in (None, version):
+                raise SpecError(f"{failure}: it has changed since it was opened; open it again")
+            self._version = version
+            yield status.st_size
+        except OSError as error:
+            raise SpecError(f"{failure}: {error.strerror or error}") from error
+        except DamageError as error:
+            raise SpecError(f"{failure}: {error}; give a whole VCD or FST file") from None
 
     def signal(self, name: str) -> Signal:
-        variable = self._variables[name]
-        return Signal(name, variable.bitwidth or 0, variable.var_type == "Integer")
+        return self._source.variables[name].signal
 
     def __getitem__(self, name: str) -> tuple[Array, Array]:
         if name not in self:
             raise UnknownSignalError(*unknown("signal", name, self).args)
-        with _reading(self.path):
-            changes = list(self._loaded[name].signal)
-        steps = np.array([step for step, _ in changes], np.float64)
-        values = _numbers([value for _, value in changes], _modulus(self.signal(name)))
-        has_begun = np.logical_or.accumulate(~np.isnan(values))
-        return steps[has_begun] / self._steps_a_second, values[has_begun]
+        if name not in self._kept:
+            self._kept = self._read(list(self) if self._is_small else [name])
+        steps, values = map(np.concatenate, zip(*self._kept[name], strict=True))
+        if not self._source.variables[name].is_event:
+            before = np.append(np.nan, values[:-1])
+            is_change = (values != before) & ~(np.isnan(values) & np.isnan(before))
+            steps, values = steps[is_change], values[is_change]
+        return steps / self._steps_a_second, values
 
-    def stream(
-        self,
-        names: Sequence[str],
-        see: Callable[[Array, Array, Array], bool],
-        changes_a_batch: int = 100_000,
-    ) -> None:
-        """Give `see` batches of times in ns, indices of `names` and values, until it says True."""
-        variables = [self._variables[name] for name in names]
-        # pywellen's ids compare by identity, and several names may share one.
-        sharers = defaultdict(list)
-        for index, variable in enumerate(variables):
-            sharers[str(variable.signal_ref)].append(index)
-        moduli = np.array([_modulus(self.signal(name)) for name in names])
-        batch: list[Any] = []
+    def _read(self, names: list[str]) -> dict[str, list[tuple[Array, Array]]]:
+        found = {name: [(np.empty(0, np.int64), np.empty(0))] for name in names}
+        with self._reading():
+            for index, steps, values in self._source.pieces(names, math.inf):
+                found[names[index]].append((steps, values))
+        return found
 
-        def hand_over() -> None:
-            ids = np.array(batch[1::3])
-            times_ns = np.array(batch[::3], np.float64) * self._ns_a_step
-            if see(times_ns, ids, _numbers(batch[2::3], moduli[ids])):
-                raise _EnoughError
-            batch.clear()
+    def pieces(self, names: Sequence[str], until_ns: float = math.inf) -> Pieces:
+        """Yield an index of `names`, with some of that signal's times in ns and values.
 
-        def take(step: int, signal: object, value: object) -> None:
-            for index in sharers[str(signal)]:
-                batch.extend((step, index, value))
-            if len(batch) >= 3 * changes_a_batch:
-                hand_over()
-
-        with _reading(self.path), suppress(_EnoughError):
-            self._open(stream_only=True).stream_changes(take, variables)
-            if batch:
-                hand_over()
+        Each signal's pieces come in order, and reach at least as far as `until_ns`.
+        """
+        with self._reading():
+            for index, steps, values in self._source.pieces(names, until_ns / self._ns_a_step):
+                yield index, steps * self._ns_a_step, values
 
     def extent_ns(self) -> tuple[float, float]:
-        """Return the first and the last time, which pywellen does not tell."""
-        with self.path.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as contents:
-            if self._format == "FST" and contents[0] == _FST_HEADER_BLOCK:
-                steps = struct.unpack_from(">QQ", contents, _FST_TIMES_OFFSET)
-            else:
-                places = contents.find(b"\n#"), contents.rfind(b"\n#")
-                stamps = [re.match(rb"\n#(\d+)", contents[at : at + 32]) for at in places]
-                steps = tuple(int(stamp[1]) for stamp in stamps if stamp)
-        if len(steps) < 2:
-            raise SpecError(f"cannot find the times in {self.path}; {_WHOLE_FILE}")
-        return steps[0] * self._ns_a_step, steps[1] * self._ns_a_step
+        """Return the first time and the last."""
+        with self._reading():
+            first, last = self._source.extent()
+        return first * self._ns_a_step, last * self._ns_a_step
 
     def __contains__(self, name: object) -> bool:
-        return name in self._variables
+        return name in self._source.variables
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._variables)
+        return iter(self._source.variables)
 
     def __len__(self) -> int:
-        return len(self._variables)
+        return len(self._source.variables)
 
 
-def read_trace(path: str | Path) -> Mapping[str, tuple[Array, Array]]:
+def read_trace(path: str | os.PathLike[str]) -> Mapping[str, tuple[Array, Array]]:
     """Open a trace: `times_s, values = read_trace("run.vcd")["gpib.dav"]`.
 
     Both arrays are floats. They begin at the signal's first known value; a later unknown is NaN.
     """
     return Trace(Path(path))
-
-
-def _by_name(waveform: Any) -> dict[str, Any]:
-    return {variable.full_name: variable for variable in waveform.all_vars()}
-
-
-def _modulus(signal: Signal) -> float:
-    return 2.0**signal.bits if signal.signed else np.inf
-
-
-def _numbers(values: list[Any], moduli: Array | float) -> Array:
-    # pywellen gives a value with unknown bits as text, and every integer as unsigned.
-    numbers = np.array([np.nan if isinstance(v, str) else v for v in values], np.float64)
-    is_negative = np.isfinite(moduli) & (numbers >= moduli / 2)
-    return numbers - np.where(is_negative, moduli, 0)
-
-
-@contextmanager
-def _reading(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise SpecError(f"cannot read the trace {path}: {error.strerror}") from error
-    except BaseException as error:
-        # A Rust panic is not an Exception, and its class cannot be imported.
-        if not isinstance(error, RuntimeError) and type(error).__name__ != "PanicException":
-            raise
-        cause = " ".join(str(error).split())
-        raise SpecError(f"cannot read the trace {path}: {cause}; {_WHOLE_FILE}") from error

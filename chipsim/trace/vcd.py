@@ -1,4 +1,4 @@
-"""The Value Change Dump format (IEEE 1364-2005, section 18.2), written as a stream."""
+"""The Value Change Dump format (IEEE 1800, section 21.7.2), written as a stream."""
 
 import itertools
 from collections.abc import Iterator, Sequence
