@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import pkgutil
 import sys
 import tempfile
 from collections import defaultdict
@@ -14,7 +15,11 @@ from campaign import Campaign, Tally
 from engines import ENGINES
 from hypothesis import is_hypothesis_test
 
-PROPERTIES = Path(__file__).resolve().parents[1] / "tests" / "properties"
+ROOT = Path(__file__).resolve().parents[1]
+PROPERTIES = ROOT / "tests" / "properties"
+KERNELS = [
+    module.name for module in pkgutil.iter_modules([ROOT / "chipsim/kernels"], "chipsim.kernels.")
+]
 
 
 class Fuzzing:
@@ -51,13 +56,13 @@ def main() -> int:
 
     # numba's cache does not tell checked code from unchecked, so this has a folder of its own.
     os.environ["NUMBA_BOUNDSCHECK"] = "1"
-    os.environ["NUMBA_CACHE_DIR"] = str(Path(__file__).resolve().parent / ".cache")
+    os.environ["NUMBA_CACHE_DIR"] = str(ROOT / "fuzz" / ".cache")
     fuzzing = Fuzzing(options.seconds, options.hang)
     with (
         tempfile.TemporaryDirectory() as folder,
         chdir(folder),
-        # numba cannot compile instrumented bytecode.
-        atheris.instrument_imports(include=["chipsim"], exclude=["chipsim.kernels"]),
+        # numba cannot compile instrumented bytecode, and atheris excludes only whole names.
+        atheris.instrument_imports(include=["chipsim"], exclude=KERNELS),
     ):
         tempfile.tempdir = folder  # so that what a killed case leaves behind goes too
         flags = ["-v", "-rN", "--show-capture=no", "--disable-warnings", "-p", "no:cacheprovider"]
