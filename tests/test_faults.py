@@ -100,6 +100,20 @@ def test_a_dead_chip_ends_a_run_with_status_3_and_a_whole_trace(arguments, named
     assert chipsim.read_trace("t.vcd")["controller.step"][0].size
 
 
+@pytest.mark.parametrize(("bus", "line"), [("gpib", "gpib.srq"), ("vme", "vme.irq")])
+def test_a_single_chip_that_dies_asks_for_service_and_gets_no_further_burst(bus, line, folder):
+    given = {"bus.kind": bus, "generator.burst": 100}
+    rig = chipsim.Rig(settings=given)
+    rig.train("xor", patterns=150)
+    died_s = rig.now
+    with pytest.raises(chipsim.BusError, match="chip0 does not"), rig.trace("t.vcd", line):
+        rig.inject("dead-chip:0")
+        rig.train("xor", patterns=1000)
+    assert rig.machine.patterns == 200
+    times_s, levels = chipsim.read_trace("t.vcd")[line]
+    assert (times_s[-1], levels[-1]) == (pytest.approx(died_s), 1)
+
+
 @pytest.mark.parametrize(
     ("fault", "berr"),
     [("dead-chip:0", 1), ("stuck-line:vme.dtack=0", 1), ("stuck-line:vme.dtack=1", 0)],

@@ -31,6 +31,9 @@ class Device(ABC):
     def answers(self) -> bool:
         return True
 
+    def requests_service(self) -> bool:
+        return False
+
     def write(self, register: Register, index: int, data: bytes) -> None:  # noqa: B027
         """For a device that has a writable register."""
 
@@ -122,6 +125,10 @@ class RegisterBus(Bus):
             raise SpecError(f"{register.name} cannot be read back; it is only written")
         self._refuse_outside(device, register, index, count)
         return self._read(device, register, count, index)
+
+    def is_requested_by(self, device: str) -> bool:
+        """Say whether a device asserts SRQ or IRQ. Seeing a line takes no transfer."""
+        return self.devices[device].requests_service()
 
     def _refuse_outside(self, device: str, register: Register, index: int, count: int) -> None:
         """The devices' kernels do not check their indices."""

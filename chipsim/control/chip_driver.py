@@ -260,7 +260,7 @@ class ChipDriver(WholeWeights):
 
     def _check_chips(self) -> Process[None]:
         """If some chip is not acknowledging the strobes, call on each: the bus error names it."""
-        if self.layout.is_cascade:
+        if self.layout.is_cascade or self.bus.is_requested_by(GENERATOR):
             status = yield from self.bus.read(GENERATOR, registers.STATUS)
             for chip in (
                 self._needed if registers.STATUS.word.unpack(status)["unacknowledged"] else ()

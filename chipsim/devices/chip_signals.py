@@ -31,15 +31,16 @@ class ChipSignals:
     def __init__(self, array: ChipArray, bus_kind: str) -> None:
         self._array = array
         self._chips = {chip_name(*chip): chip for chip in array.layout.chips}
+        request = Probe(1, kinds.FINISHED, 0 if array.layout.is_cascade else array.synapses.size)
         self._probes = {
             "controller": {
                 "step": Probe(4, kinds.STEP),
                 "pattern": Probe(48, kinds.PATTERN),
                 "correct": Probe(1, kinds.CORRECT),
             },
-            bus_kind: {"srq": Probe(1, kinds.FINISHED)}
+            bus_kind: {"srq": request}
             if bus_kind == "gpib"
-            else {"irq": Probe(1, kinds.FINISHED), "step": Probe(4, kinds.STEP)},
+            else {"irq": request, "step": Probe(4, kinds.STEP)},
         }
         self._system_scopes = list(self._probes)
         self.scopes = ["controller", *self._chips, bus_kind]

@@ -8,7 +8,8 @@ PROGRAM    instructions. Each acts, and then lasts its duration; a ramp is geome
 PLAY       plays words `first` to `end` of the program `passes` times, on `row` or on the playlist.
            With `hold`, the chips' nodes are frozen from the end until the next PLAY.
 COUNTERS   patterns presented, for traces; and adjustments, which time the weight decay
-STATUS     whether some chip fails to acknowledge the strobes; and a word that echoes, for tests
+STATUS     whether some chip fails to acknowledge the strobes; and a word that echoes, for tests.
+           A cascade's is polled. A single chip's generator requests service instead.
 """
 
 from collections.abc import Callable
@@ -104,4 +105,11 @@ class DataGenerator(Device, Stateful):
     def read(self, register: Register, index: int, count: int) -> bytes:
         self._before_access()
         values = {name: int(self._array.core[name]) for name in _READ_BACK}
-        return register.word.pack(**values, unacknowledged=int(self._array.synapses["dead"].any()))
+        return register.word.pack(**values, unacknowledged=int(self._is_unacknowledged))
+
+    def requests_service(self) -> bool:
+        return not self._array.layout.is_cascade and self._is_unacknowledged
+
+    @property
+    def _is_unacknowledged(self) -> bool:
+        return bool(self._array.synapses["dead"].any())

@@ -68,7 +68,10 @@ def _read(
     elif kind == CORRECT:
         value = float(core.correct)
     else:
-        value = float(core.finished)
+        request = core.finished
+        for block in range(probe.part):  # those whose death the generator reports
+            request |= synapses[block].dead
+        value = float(request)
     return float(probe.zero + probe.scale * value)
 
 
