@@ -1,23 +1,20 @@
 """`chipsim boards`."""
 
 import json
-from collections.abc import Sequence
-from typing import Annotated, Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from chipsim.cli import options
 from chipsim.cli.options import option
+from chipsim.cli.output import aligned
+
+if TYPE_CHECKING:
+    from chipsim.spec.settings import Settings
 
 
-def _print_rows(rows: Sequence[Sequence[str]]) -> None:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        print(
-            "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
-        )
-
-
+@options.passing_on(options.RULE, options.LAYERS, options.CONNECT, options.SET)
 def boards(
     name: Annotated[
         str | None, typer.Argument(help="A board, or a TOML file. Default: all.")
@@ -25,11 +22,9 @@ def boards(
     task: Annotated[
         str | None, option("--task", "TASK", "Show its rule.* defaults, and its placement.")
     ] = None,
-    rule: options.Rule = None,
-    layers: options.Layers = None,
-    connect: options.Connect = None,
-    settings: options.Set = None,
+    *,
     as_json: options.Json = False,
+    **keywords: Any,
 ) -> None:
     """List every setting of a board, with its value, unit and origin."""
     from chipsim.cli import placement
@@ -41,25 +36,15 @@ def boards(
     from chipsim.spec.settings import Settings
     from chipsim.spec.task import load_task
 
+    rule, layers, connect = map(keywords.get, ("rule", "layers", "connect"))
     for board in map(load_board, [name] if name else BUILT_IN):
-        resolved = Settings.of(board, options.assignments(settings))
-        lesson = plan_lesson(load_task(task or "xor"), board, rule, layers, connect, resolved.room)
-        resolved = lesson.with_defaults(resolved)
-        rows: list[dict[str, Any]] = [
-            {
-                "board": board.name,
-                "setting": key,
-                "value": board.catalogue[key].show(entry.value),
-                "unit": board.catalogue[key].unit,
-                "origin": entry.origin,
-                "source": entry.source,
-                "meaning": board.catalogue[key].meaning,
-            }
-            for key, entry in resolved.entries().items()
-        ]
+        settings = Settings.of(board, keywords.get("settings", {}))
+        lesson = plan_lesson(load_task(task or "xor"), board, rule, layers, connect, settings.room)
+        settings = lesson.with_defaults(settings)
+        rows = list(_rows(settings))
         placed: dict[str, Any] = {}
         if (task or layers) and (board.machine == CHIP if name else board.is_cascade):
-            layout = layout_for(resolved, lesson.network)
+            layout = layout_for(settings, lesson.network)
             placed = {
                 "placement": layout.place(lesson.network).tolist(),
                 "chips": [chip_name(*chip) for chip in layout.chips],
@@ -70,17 +55,29 @@ def boards(
             continue
         print(f"{board.name}: {board.description}")
         print(f"rule.* defaults are for {lesson.task.name} under {lesson.rule}\n")
-        table = [
-            (
-                r["setting"],
-                r["value"],
-                r["unit"] or "-",
-                r["origin"],
-                f"{r['meaning']} ({r['source']})".removesuffix(" ()"),
-            )
-            for r in rows
-        ]
-        _print_rows([("setting", "value", "unit", "origin", "meaning (source)"), *table])
+        print(*_table(rows), sep="\n")
         if placed:
             print("", *placement.of_network(lesson.network, **placed), sep="\n")
         print()
+
+
+def _rows(settings: "Settings") -> Iterator[dict[str, Any]]:
+    for name, entry in settings.entries().items():
+        setting = settings.board.catalogue[name]
+        yield {
+            "board": settings.board.name,
+            "setting": name,
+            "value": setting.show(entry.value),
+            "unit": setting.unit,
+            "origin": entry.origin,
+            "source": entry.source,
+            "meaning": setting.meaning,
+        }
+
+
+def _table(rows: Sequence[Mapping[str, Any]]) -> list[str]:
+    table = [("setting", "value", "unit", "origin", "meaning (source)")]
+    for row in rows:
+        meaning = f"{row['meaning']} ({row['source']})".removesuffix(" ()")
+        table.append((row["setting"], row["value"], row["unit"] or "-", row["origin"], meaning))
+    return aligned(table)

@@ -1,6 +1,6 @@
 """`chipsim instrument`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from chipsim.cli import options
 from chipsim.spec.numbers import whole_number
@@ -11,33 +11,14 @@ Host = Annotated[
 ]
 
 
-def instrument(
-    port: Port = 5025,
-    host: Host = "127.0.0.1",
-    board: options.Board = None,
-    layers: options.Layers = None,
-    connect: options.Connect = None,
-    seed: options.Seed = 0,
-    die: options.Die = 0,
-    settings: options.Set = None,
-    without: options.Without = None,
-    faults: options.Faults = None,
-) -> None:
+@options.passing_on(*options.RIG)
+def instrument(port: Port = 5025, host: Host = "127.0.0.1", **keywords: Any) -> None:
     """Be a SCPI instrument on a TCP socket, for PyVISA and other lab software."""
     from chipsim.interop.scpi import server
     from chipsim.interop.scpi.instrument import Instrument
 
-    name = "learning-chip" if board is None else board
-    device = Instrument(
-        name,
-        layers=layers,
-        connect=connect,
-        seed=seed,
-        die=die,
-        settings=options.assignments(settings),
-        without=without or (),
-        faults=faults or (),
-    )
+    name = keywords.pop("board", "learning-chip")
+    device = Instrument(name, **keywords)
     with server.listen(host, whole_number(port, "--port", high=65_535)) as listener:
         address, port = listener.getsockname()[:2]
         print(f"{name} is at TCPIP::{address}::{port}::SOCKET; Ctrl-C stops it", flush=True)

@@ -2,7 +2,7 @@
 
 import json
 import statistics
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from chipsim.studies.maxcut import Cut
 
 
+@options.passing_on(options.SIGNALS, *options.MACHINE)
 def maxcut(
     file: Annotated[
         str, typer.Argument(help="A line `nodes edges`, then `i j weight` for each edge.")
@@ -28,16 +29,12 @@ def maxcut(
     rule: Annotated[
         str, option("--rule", "NAME", "The anneal: noise-gain, boltzmann or mean-field.")
     ] = "noise-gain",
-    seed: options.Seed = 0,
-    die: options.Die = 0,
-    settings: options.Set = None,
-    without: options.Without = None,
-    faults: options.Faults = None,
     trace: Annotated[
         str | None, option("--trace", "FILE", "Write the first eight anneals to a .vcd file.")
     ] = None,
-    signals: options.Signals = None,
+    *,
     as_json: options.Json = False,
+    **keywords: Any,
 ) -> None:
     """Anneal a weighted graph on the chips, to find its largest cut."""
     from chipsim.cli import progress
@@ -50,18 +47,14 @@ def maxcut(
                 anneals=anneals,
                 board=board,
                 rule=rule,
-                seed=seed,
-                die=die,
-                settings=options.assignments(settings),
-                without=without or (),
-                faults=faults or (),
                 trace=trace,
-                signals=signals,
                 progress=shown,
+                **keywords,
             )
     except RunError as error:
         if as_json:
-            print(json.dumps({"graph": file, "seed": seed, "die": die, "error": str(error)}))
+            run = {name: keywords.get(name, 0) for name in ("seed", "die")}
+            print(json.dumps({"graph": file, **run, "error": str(error)}))
         raise
     print(json.dumps(result.as_dict(), allow_nan=False) if as_json else _in_words(result))
 

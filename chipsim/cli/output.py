@@ -3,7 +3,7 @@
 import errno
 import io
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from chipsim.errors import ChipsimError
@@ -35,3 +35,8 @@ def standard_streams() -> Iterator[None]:
 
 def labelled(heading: str, rows: Iterable[tuple[str, object]]) -> str:
     return "\n".join([heading, *(f"  {label:<20}{text}" for label, text in rows)])
+
+
+def aligned(rows: Sequence[Sequence[str]], indent: str = "") -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return [indent + "   ".join(map(str.ljust, row, widths)).rstrip() for row in rows]

@@ -47,6 +47,7 @@ def _print_table(rows: Sequence[Mapping[str, Any]]) -> None:
     Console(width=width, markup=False, emoji=False, highlight=False).print(table)
 
 
+@options.passing_on(options.TEST, options.TARGET)
 def reproduce(
     claims: Annotated[
         list[str] | None,
@@ -61,10 +62,10 @@ def reproduce(
     train: Annotated[
         str | None, option("--train", "FILE", "Beats for 21-10-5. Default: synthetic ones.")
     ] = None,
-    test: options.Test = None,
-    target: options.Target = None,
+    *,
     listing: Annotated[bool, typer.Option("--list", help="List the claims; run nothing.")] = False,
     as_json: options.Json = False,
+    **keywords: Any,
 ) -> None:
     """Run the papers' experiments, and say whether each claim holds."""
     from chipsim import api
@@ -76,8 +77,9 @@ def reproduce(
         rows = [claim.listing() for claim in choose_claims(claims or (), load_beats(0))]
     else:
         with progress.showing("reproducing") as shown:
-            keywords: dict[str, Any] = dict(figures=figures, train=train, test=test, target=target)
-            rows = api.reproduce(claims or (), seed=seed, progress=shown, **keywords)
+            rows = api.reproduce(
+                claims or (), seed=seed, figures=figures, train=train, progress=shown, **keywords
+            )
     failed = [row["claim"] for row in rows if not row.get("holds", True)]
     if as_json:
         print(*(json.dumps(row, allow_nan=False) for row in rows), sep="\n")

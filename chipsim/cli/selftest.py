@@ -1,6 +1,7 @@
 """`chipsim selftest`."""
 
 import json
+from typing import Any
 
 import typer
 
@@ -9,32 +10,14 @@ from chipsim.cli import options
 from chipsim.cli.output import CHECK_FAILED, labelled
 
 
-def selftest(
-    board: options.Board = None,
-    layers: options.Layers = None,
-    connect: options.Connect = None,
-    seed: options.Seed = 0,
-    die: options.Die = 0,
-    settings: options.Set = None,
-    without: options.Without = None,
-    faults: options.Faults = None,
-    as_json: options.Json = False,
-) -> None:
+@options.passing_on(*options.RIG)
+def selftest(*, as_json: options.Json = False, **keywords: Any) -> None:
     """Test a board through its bus, and name each faulty part. By default, the cascade."""
     from chipsim import api
     from chipsim.cli.forecast import forecasting
 
     with forecasting():
-        result = api.selftest(
-            "cascade" if board is None else board,
-            layers=layers,
-            connect=connect,
-            seed=seed,
-            die=die,
-            settings=options.assignments(settings),
-            without=without or (),
-            faults=faults or (),
-        )
+        result = api.selftest(**keywords)
     if as_json:
         print(json.dumps(result.as_dict()))
     else:

@@ -4,15 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from chipsim.cli.output import aligned
 from chipsim.errors import RunError
 from chipsim.views.study_words import counted, heading, point_name
 
 Line = Mapping[str, Any]
-
-
-def _table(rows: Sequence[Sequence[str]]) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  " + "   ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 
 
 def _number(value: float | None, form: str) -> str:
@@ -61,7 +57,7 @@ def of_sweep(lines: Sequence[Line]) -> str:
     ]
     key = "Brackets are 95% intervals. What is lost without mismatch is not the silicon's doing."
     remarks = _remarks((point_name(line["settings"]), line) for line in lines)
-    return "\n".join([*heading(lines[0]), "", *_table(rows), "", key, *remarks])
+    return "\n".join([*heading(lines[0]), "", *aligned(rows, "  "), "", key, *remarks])
 
 
 def ablation_cases(lines: Sequence[Line]) -> dict[str, Line]:
@@ -105,7 +101,9 @@ def of_ablation(lines: Sequence[Line]) -> str:
         if line["cost_interval"] and line["cost_interval"][1] < 0
     ]
     notes += _remarks((f"'{name}'", case) for name, case in cases.items())
-    return "\n".join([*heading(lines[0]), "", *_table(ranks), "", *_table(scores), "", *notes])
+    return "\n".join(
+        [*heading(lines[0]), "", *aligned(ranks, "  "), "", *aligned(scores, "  "), "", *notes]
+    )
 
 
 def raise_failures(lines: Iterable[Line]) -> None:
