@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, overload
 
 from chipsim.errors import SpecError
 from chipsim.files import check_apart, check_output
+from chipsim.sim.inputs import input_files
 from chipsim.sim.repeat import options_of
 from chipsim.sim.request import Request
 from chipsim.sim.result import Result
@@ -34,10 +35,9 @@ if TYPE_CHECKING:  # they load scipy, which training does without
 _OF_THE_MACHINE = [field.name for field in fields(Request)]
 
 
-def _inputs(task: TaskSource, options: dict[str, Any]) -> list[Path]:
-    named = [task, *(options.get(name) for name in ("test", "resume"))]
-    named += Request(task=task, board=options.get("board"), load=options.get("load")).files()
-    return [Path(name) for name in named if isinstance(name, str | os.PathLike)]
+def _inputs(task: TaskSource, options: Mapping[str, Any]) -> list[str]:
+    named = map(options.get, ("test", "load", "resume"))
+    return input_files(task, *named, board=options.get("board"))
 
 
 @overload
@@ -180,7 +180,7 @@ def reproduce(
     if figures is not None:
         from chipsim.views.paper_figures import PaperFigures
 
-        drawings = PaperFigures(figures, chosen, [beats.train.name, beats.test.name])
+        drawings = PaperFigures(figures, chosen, input_files(train, test))
     measured = experiment.run_all(experiments, seed, progress)
     if drawings:
         drawings.draw(measured, seed)

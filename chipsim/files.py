@@ -12,14 +12,14 @@ from pathlib import Path
 from chipsim.errors import ChipsimError, SpecError
 
 
-def check_output(path: str | Path, inputs: Iterable[str | Path] = ()) -> None:
+def check_output(path: str | os.PathLike[str], inputs: Iterable[str | Path] = ()) -> None:
     """Refuse a path that could not be written, or whose writing would destroy one of `inputs`."""
     try:
         obstacle = _obstacle(Path(path), map(Path, inputs))
     except OSError as error:
         obstacle = f"{error.strerror}; choose another place"
     if obstacle:
-        raise SpecError(f"cannot write {path}: {obstacle}")
+        raise SpecError(f"cannot write {os.fspath(path)}: {obstacle}")
 
 
 def check_apart(outputs: Mapping[str, str | os.PathLike[str] | None]) -> None:
@@ -32,8 +32,17 @@ def check_apart(outputs: Mapping[str, str | os.PathLike[str] | None]) -> None:
             )
 
 
+def make_folder(path: Path) -> None:
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise SpecError(
+            f"cannot make the folder {path}: {error.strerror}; choose another"
+        ) from None
+
+
 @contextmanager
-def replacing(path: str | Path) -> Iterator[Path]:
+def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Give a path to write to, with the same suffix, which becomes `path` if the block succeeds.
 
     A link is followed and stays a link. A device or a pipe is given as it is, to write directly.

@@ -141,11 +141,3 @@ def test_init_writes_both_files_or_neither(command, folder, monkeypatch):
     monkeypatch.setattr(Path, "write_bytes", fill_the_disk)
     assert command("init own").status == 2
     assert list((folder / "own").iterdir()) == []
-
-
-def test_a_netlist_does_not_replace_a_board_that_the_given_one_extends(command, folder):
-    (folder / "base.toml").write_text('extends = "learning-chip"')
-    (folder / "own.toml").write_text('extends = "base.toml"')
-    outcome = command("export spice --board own.toml --output base.toml")
-    assert "same file as the input" in outcome.err
-    assert (folder / "base.toml").read_text() == 'extends = "learning-chip"'

@@ -26,7 +26,7 @@ def spice(
     from chipsim.cli import progress, summary
     from chipsim.files import check_output
     from chipsim.interop.spice.netlist import checked_row, export_spice, refuse_software
-    from chipsim.sim.request import Request
+    from chipsim.sim.inputs import input_files
     from chipsim.spec.board import load_board
     from chipsim.spec.task import TaskSource, load_task
 
@@ -38,7 +38,7 @@ def spice(
     if board is not None:
         refuse_software(load_board(board))
     if output is not None:
-        check_output(output, [task, *Request(task=task, board=board, load=load).files()])
+        check_output(output, input_files(task, load, board=board))
     with progress.showing("training") as shown:
         result = api.train(source, progress=shown, **keywords)
     netlist = export_spice(result, output, row=row)

@@ -18,17 +18,12 @@ def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Made if it is missing.")],
 ) -> None:
     """Write a commented experiment, and a board of your own. Nothing is overwritten."""
-    from chipsim.files import replacing
+    from chipsim.files import make_folder, replacing
 
     paths = [folder / name for name in _NAMES]
     for path in filter(os.path.lexists, paths):
         raise SpecError(f"{path} is already there; move it away, or choose another folder")
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise SpecError(
-            f"cannot make the folder {folder}: {error.strerror}; choose another"
-        ) from None
+    make_folder(folder)
     with ExitStack() as drafts:  # both or neither: one alone would make a second try be refused
         for path in paths:
             drafts.enter_context(replacing(path)).write_bytes((_TEMPLATES / path.name).read_bytes())

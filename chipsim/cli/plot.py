@@ -28,6 +28,9 @@ def plot(
     ] = None,
 ) -> None:
     """Draw a trace's waveforms, without a viewer."""
+    from chipsim.cli.forecast import forecasting
     from chipsim.views.trace_plot import plot_trace
 
-    print(f"wrote {plot_trace(trace, output, signals=signals, time=time)}")
+    with forecasting():
+        picture = plot_trace(trace, output, signals=signals, time=time)
+    print(f"wrote {picture}")

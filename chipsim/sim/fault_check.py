@@ -35,6 +35,13 @@ def refuse_missing_part(fault: Fault, driver: Driver) -> None:
             )
 
 
+def lateness(fault: Fault, end_ns: int, of_what: str) -> str | None:
+    """Return a warning if a run or a test ended before the fault began."""
+    if fault.at_ns is None or fault.at_ns > end_ns:
+        return f"the fault {fault} is timed after the {of_what}'s end, and had no effect"
+    return None
+
+
 def is_fitted(fault: Fault, driver: Driver) -> bool:
     if isinstance(driver, BoardsDriver):  # an input and the bias have no amplifier
         network = driver.network

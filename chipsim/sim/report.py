@@ -47,8 +47,8 @@ def without_effect(machine: Machine) -> list[str]:
         for change in machine.settings.changes
     ]
     for fault in machine.description.faults:
-        if fault.at_ns is None or fault.at_ns > machine.now_ns:
-            warnings.append(f"the fault {fault} is timed after the run's end, and had no effect")
+        if warning := fault_check.lateness(fault, machine.now_ns, "run"):
+            warnings.append(warning)
         elif not fault_check.is_used(fault, machine.driver):
             warnings.append(f"the fault {fault} is on a part that the network does not use")
     return warnings

@@ -54,12 +54,6 @@ class Request:
     load: str | os.PathLike[str] | Checkpoint | None = None
     resume: str | os.PathLike[str] | Checkpoint | None = None
 
-    def files(self) -> list[str]:
-        """Return the names of the files that the run reads, and that no output may replace."""
-        load = self.load.path if isinstance(self.load, Checkpoint) else self.load
-        boards = load_board(self.board).files if self.board else ()
-        return [*boards, *([os.fspath(load)] if load else [])]
-
     def prepare(self) -> Prepared:
         if self.resume is not None and self.load is not None:
             raise SpecError(

@@ -19,6 +19,7 @@ from chipsim.files import check_apart, check_output
 from chipsim.kernels.compiler import Array
 from chipsim.sim import checkpoint, lessons, repeat, selftest, tracing
 from chipsim.sim.assembly import Description
+from chipsim.sim.inputs import input_files
 from chipsim.sim.lessons import Layers, Wishes
 from chipsim.sim.machine import Machine
 from chipsim.sim.request import Prepared, Request
@@ -63,11 +64,12 @@ class Rig:
             Description.of(resolved, seed, die, network, faults or ())
         )
         self._built_for = Wishes(None, layers, connect)
+        self.input_files = input_files(board=resolved.board)  # no output may replace them
 
     @classmethod
     def of(cls, machine: Machine) -> Self:
         rig, network = cls.__new__(cls), machine.description.network
-        rig.machine = machine
+        rig.machine, rig.input_files = machine, []
         rig._built_for = Wishes(
             None, *((network.layers, network.written) if network else (None, None))
         )
@@ -151,6 +153,7 @@ class Rig:
     @contextmanager
     def trace(self, path: str | os.PathLike[str], signals: Names = None) -> Iterator[None]:
         """Record what happens inside the `with` block."""
+        check_output(path, self.input_files)
         trace = tracing.Trace(self.machine, path, signals)
         try:
             trace.start()
@@ -158,7 +161,11 @@ class Rig:
         finally:
             trace.stop()
 
+    def _note_inputs(self, *sources: object) -> None:
+        self.input_files += [name for name in input_files(*sources) if name not in self.input_files]
+
     def _plan(self, task: TaskSource, target: Names, wishes: Wishes) -> Lesson:
+        self._note_inputs(task)
         return lessons.plan(self.machine, load_task(task, target), wishes, self._built_for)
 
     def load(
@@ -235,9 +242,11 @@ class Rig:
         stop: Literal["limit", "convergence"] = "limit" if options.has_limit else "convergence"
         is_sole = machine.sole_run == stop if request.resume else asked.initial_weights is None
         machine.sole_run = stop if is_sole else None
-        result = cls.of(machine)._train(
-            lesson, options, request.files(), are_totals=bool(request.resume)
-        )
+        rig = cls.of(machine)
+        rig.input_files = input_files(request.task, request.load, board=request.board)
+        if options.trace is not None:  # only `save` may replace the checkpoint that is resumed
+            check_output(options.trace, input_files(request.resume))
+        result = rig._train(lesson, options, are_totals=bool(request.resume))
         result.warnings += notes
         machine.sole_run = None  # from here on it is driven by hand
         # A sole run is the same whether or not it was resumed, so it needs no checkpoint.
@@ -246,13 +255,7 @@ class Rig:
         )
         return result
 
-    def _train(
-        self,
-        lesson: Lesson,
-        options: RunOptions,
-        read_files: Sequence[str] = (),
-        are_totals: bool = False,
-    ) -> Result:
+    def _train(self, lesson: Lesson, options: RunOptions, are_totals: bool = False) -> Result:
         machine = self.machine
         goes_on = lessons.goes_on(machine, lesson) and options.initial_weights is None
         settings = machine.settings if goes_on else lesson.with_defaults(machine.settings)
@@ -269,9 +272,10 @@ class Rig:
         test = (
             None if options.test is None else load_task(options.test, scaling=lesson.task.scaling)
         )
-        written = [os.fspath(path) for path in (options.trace, options.save) if path is not None]
-        for path in written:
-            check_output(path, [*read_files, lesson.task.name, *([test.name] if test else [])])
+        self._note_inputs(test)
+        for path in (options.trace, options.save):
+            if path is not None:
+                check_output(path, self.input_files)
         check_apart({"trace": options.trace, "checkpoint": options.save})
         if not goes_on:
             self.machine = lessons.begin(machine, lesson)
@@ -283,7 +287,7 @@ class Rig:
             raise SpecError(
                 "a checkpoint holds a lesson; call rig.train(task) or rig.load(task) first"
             )
-        check_output(os.fspath(path), [self.machine.controller.lesson.task.name])
+        check_output(path, self.input_files)
         checkpoint.save(self.machine, path)
 
     def score(
@@ -296,6 +300,7 @@ class Rig:
         connect: Connect = None,
     ) -> Score:
         """Score the present weights on a copy of the machine. Data is scaled as in training."""
+        self._note_inputs(task)
         twin, wishes = self.machine.paused_copy(), Wishes(rule, layers, connect)
         if twin.controller and not any(wish is not None for wish in wishes):
             return twin.score(load_task(task, target, twin.controller.lesson.task.scaling))

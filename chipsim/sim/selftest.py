@@ -58,11 +58,11 @@ def _out_of_reach(machine: Machine, start_ns: int) -> list[str]:
     """Warn of injected faults that no test could be sure to find. The verdict is already made."""
     warnings = []
     for fault in machine.description.faults:
-        if fault.at_ns is None or fault.at_ns > machine.now_ns:
-            warnings.append(f"the fault {fault} is timed after the test's end, and had no effect")
+        if warning := fault_check.lateness(fault, machine.now_ns, "test"):
+            warnings.append(warning)
         elif not fault_check.is_fitted(fault, machine.driver):
             warnings.append(f"the fault {fault} is on a part that is not fitted")
-        elif fault.at_ns > start_ns:
+        elif fault.at_ns and fault.at_ns > start_ns:
             warnings.append(
                 f"the fault {fault} began during the test, perhaps after its part's turn"
             )

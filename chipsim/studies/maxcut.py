@@ -15,6 +15,7 @@ from chipsim.files import check_output
 from chipsim.kernels.compiler import Array
 from chipsim.kernels.cuts import add_cuts
 from chipsim.sim import report
+from chipsim.sim.inputs import input_files
 from chipsim.sim.run_options import Progress
 from chipsim.sim.tracing import Trace
 from chipsim.spec.chips import chip_name
@@ -75,7 +76,7 @@ def maxcut(
     is_file = isinstance(graph, str | os.PathLike)
     loaded = read_graph(str(graph)) if is_file else graph_of("the graph", graph)  # type: ignore[arg-type]
     if trace is not None:
-        check_output(os.fspath(trace), [loaded.name, os.fspath(board)])
+        check_output(os.fspath(trace), input_files(graph, board=board))
     elif signals:
         raise SpecError("signals are given, but no trace; add --trace FILE.vcd")
     annealer = Annealer(

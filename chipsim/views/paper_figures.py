@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from chipsim.errors import SpecError
+from chipsim.files import make_folder
 from chipsim.studies.claim import Claim
 from chipsim.studies.experiment import Experiment, Runs
 from chipsim.views import bench_figures, learning_figures
@@ -18,12 +18,7 @@ class PaperFigures:
         self, folder: str | os.PathLike[str], claims: Sequence[Claim], inputs: Sequence[str]
     ) -> None:
         self._folder = Path(folder)
-        try:
-            self._folder.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise SpecError(
-                f"cannot make the folder {folder}: {error.strerror}; choose another"
-            ) from None
+        make_folder(self._folder)
         self._plots = {}
         for claim in claims:
             if claim.name in learning_figures.FIGURES:

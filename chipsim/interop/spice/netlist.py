@@ -1,7 +1,6 @@
 """A machine's network as a SPICE netlist of behavioural parts."""
 
 import os
-from pathlib import Path
 
 from chipsim import units
 from chipsim.errors import SpecError
@@ -64,11 +63,16 @@ def _header(machine: Machine, row: int) -> list[str]:
     ]
 
 
-def bench(source: Rig | Result, row: object = 0) -> Bench:
-    """Return the netlist, and a copy of the machine that has just answered the row before."""
+def _rig_of(source: Rig | Result) -> Rig:
     rig = source.rig if isinstance(source, Result) else source
     if not isinstance(rig, Rig):
         raise SpecError("there is no machine to export; give a Rig, or a Result that has its rig")
+    return rig
+
+
+def bench(source: Rig | Result, row: object = 0) -> Bench:
+    """Return the netlist, and a copy of the machine that has just answered the row before."""
+    rig = _rig_of(source)
     board = rig.machine.settings.board
     refuse_software(board)
     if rig.machine.controller is None:
@@ -89,7 +93,7 @@ def export_spice(
     """Return a netlist that presents a row of the task, and write it to `path` if there is one."""
     built = bench(source, row)
     if path is not None:
-        check_output(Path(path), [built.machine.driver.lesson.task.name])
-        with replacing(Path(path)) as draft:
+        check_output(path, _rig_of(source).input_files)
+        with replacing(path) as draft:
             draft.write_text(built.netlist, encoding="ascii")
     return built.netlist
