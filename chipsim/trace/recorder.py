@@ -1,7 +1,7 @@
 """Merges the changes that several sources report, and streams them to a waveform file."""
 
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -113,24 +113,29 @@ class Recorder:
             self._write(before_ns)
             self.disk_space.check()
         except OSError:
-            try:
-                with self._output:  # removes the draft and words the error
-                    raise
-            except ChipsimError as failure:
-                self._failure = failure
+            with self._ending():
                 raise
 
     def close(self, end_ns: int) -> TraceSummary:
         """Write the changes up to and including this time, drop later ones, and end the file.
 
-        After a failed `flush`, raise its error again.
+        After a failed write, raise its error again.
         """
         if self._failure:
             raise self._failure
-        with self._output:
+        with self._ending():
             self._write(end_ns + 1)
             extent = self._writer.finish(end_ns)
         return TraceSummary(str(self._path), len(self.ids), *extent)
+
+    @contextmanager
+    def _ending(self) -> Iterator[None]:
+        try:
+            with self._output:  # after an error, it removes the draft and words the message
+                yield
+        except ChipsimError as failure:
+            self._failure = failure
+            raise
 
     def discard(self) -> None:
         """Give the trace up. An earlier file of its name stays as it was."""
