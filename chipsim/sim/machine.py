@@ -4,10 +4,9 @@ import functools
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import Literal, Self, cast
+from typing import Literal, Self
 
 import numpy as np
-import simpy
 
 from chipsim import units
 from chipsim.bus.bus import Process, RegisterBus, Returned
@@ -19,6 +18,7 @@ from chipsim.errors import BusError, SpecError
 from chipsim.kernels.compiler import Array
 from chipsim.sim import fault_check
 from chipsim.sim.assembly import Description, assemble
+from chipsim.sim.clock import Clock
 from chipsim.spec.faults import STUCK_LINE, Fault
 from chipsim.spec.lesson import Lesson
 from chipsim.spec.settings import Change, Settings
@@ -31,7 +31,7 @@ class Machine(Stateful):
 
     def __init__(self, description: Description, now_ns: int = 0) -> None:
         self.description = description
-        self.env = simpy.Environment(now_ns)
+        self.env = Clock(now_ns)
         self.controller: Controller | None = None
         self.hardware, self.bus, self.driver = assemble(self.env, description)
         # What stops the run, while it is all that the machine has done since its random weights.
@@ -61,7 +61,7 @@ class Machine(Stateful):
     def run(self, process: Process[Returned]) -> Returned:
         """Run a process to its end, and bring the hardware up to that time."""
         try:
-            result = cast(Returned, self.env.run(self.env.process(process)))
+            result = self.env.complete(process)
         except BusError:
             self.catch_up()  # a trace ends where the hardware has got to, and must show the error
             raise

@@ -1,9 +1,12 @@
 """Running a controller that a user wrote."""
 
-import inspect
+from types import GeneratorType
 from typing import Any
 
+import simpy
+
 from chipsim.bus.bus import Process
+from chipsim.errors import SpecError
 
 
 def delegating(process: Any) -> Process[Any]:
@@ -12,8 +15,16 @@ def delegating(process: Any) -> Process[Any]:
         awaited = next(process)
         while True:
             try:
-                reply = (yield from awaited) if inspect.isgenerator(awaited) else (yield awaited)
-            except Exception as error:
+                if isinstance(awaited, simpy.Event):
+                    reply = yield awaited
+                elif isinstance(awaited, GeneratorType):
+                    reply = yield from delegating(awaited)
+                else:
+                    raise SpecError(
+                        f"a controller yielded {awaited!r}; yield a step or a SimPy event, "
+                        'such as driver.wait("1ms")'
+                    )
+            except BaseException as error:
                 awaited = process.throw(error)
             else:
                 awaited = process.send(reply)
