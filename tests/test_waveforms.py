@@ -121,6 +121,13 @@ def test_signals_are_chosen_by_glob(command):
     assert set(Waves("t.vcd").changes) == {"chip0.neuron0", "chip0.neuron1", "chip0.gain"}
 
 
+def test_a_learning_chips_weight_is_found_by_its_neurons_in_either_order(command):
+    run = "train xor --layers 2-40-1 --patterns 2 --trace t.vcd --signals chip0.w0_2,chip1_0.w0_2"
+    assert command(run).status == 0
+    assert set(Waves("t.vcd").changes) == {"chip0.w2_0", "chip1_0.w0_2"}
+    assert command("plot t.vcd --signals chip0.w0_2").status == 0
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
 def test_ctrl_c_ends_with_status_130_and_a_readable_trace(folder):
     arguments = "-m chipsim train xor --patterns 1000000000 --trace t.vcd --trace-patterns :"

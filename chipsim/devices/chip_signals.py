@@ -1,6 +1,5 @@
 """The chip system's signals, and where a probe finds each."""
 
-import re
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +12,7 @@ from chipsim.kernels.compiler import Array
 from chipsim.kernels.instructions import STUDENT, TEACHER
 from chipsim.kernels.lanes import WIDTH
 from chipsim.spec.chips import chip_name
-from chipsim.trace.signals import Signal
+from chipsim.trace.signals import Signal, as_listed
 
 
 class Probe(NamedTuple):
@@ -86,11 +85,8 @@ class ChipSignals:
         """Return the kernels' probes for those of the signals that are the chips', weights last."""
         rows = []
         for name, signal_id in ids.items():
-            scope, _, local = name.partition(".")
-            probes = self._in_scope(scope)
-            if local not in probes and "gain" in probes:  # a learning chip lists a synapse once
-                local = re.sub(r"^w(\d+)_(\d+)$", r"w\2_\1", local)
-            if probe := probes.get(local):
+            scope, _, local = as_listed(name).partition(".")
+            if probe := self._in_scope(scope).get(local):
                 rows.append((*probe[1:], signal_id, np.nan))
         return np.array(sorted(rows, key=lambda row: row[0] == kinds.WEIGHT), kinds.PROBE)
 

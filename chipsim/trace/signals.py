@@ -48,6 +48,12 @@ def by_scope(signals: Sequence[Signal]) -> Scope:
     return root
 
 
+def as_listed(name: str) -> str:
+    """A learning chip has one synapse for a pair of neurons, listed with the higher one first."""
+    pair = re.fullmatch(r"(chip\d+\.w)(\d{1,2})_(\d{1,2})", name)
+    return f"{pair[1]}{pair[3]}_{pair[2]}" if pair and int(pair[2]) < int(pair[3]) else name
+
+
 def split_globs(globs: str | Sequence[str]) -> list[str]:
     """Return the globs in a list, or between commas."""
     joined = ",".join([globs] if isinstance(globs, str) else globs)
@@ -59,7 +65,7 @@ def matching(names: Iterable[str], globs: str | Sequence[str], scopes: Sequence[
     names = list(names)
     chosen: set[str] = set()
     for glob in split_globs(globs):
-        is_match = re.compile(fnmatch.translate(glob)).match
+        is_match = re.compile(fnmatch.translate(as_listed(glob))).match
         found = [name for name in names if is_match(name.lower())]
         if not found:
             hints = ", ".join(f"{scope}.*" for scope in dict.fromkeys([*scopes[:3], scopes[-1]]))
