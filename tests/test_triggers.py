@@ -72,6 +72,56 @@ def test_a_bus_error_ends_its_trace(when, patterns, tmp_path):
     assert np.count_nonzero(trace["controller.step"][1] == 3) == (8 if when else 0)
 
 
+@pytest.mark.parametrize(
+    ("board", "signal", "level_v"),
+    [("learning-chip", "chip0.neuron3", 3.75), ("xor-boards", "neurons.out3", 5)],
+)
+def test_a_fault_in_idle_time_is_in_the_middle_of_a_window_of_time(board, signal, level_v, folder):
+    options = dict(board=board, patterns=200, idle="1s,9s", faults="stuck-neuron:3=+0.5@5s")
+    result, plain = chipsim.train("xor", trace="t.vcd", **options), chipsim.train("xor", **options)
+    times_s, values = chipsim.read_trace("t.vcd")[signal]
+    assert (times_s[-1], values[-1]) == pytest.approx((5, level_v))
+    reach_s = 4 * plain.hardware_seconds / 200
+    assert 5 - result.trace["start_seconds"] == pytest.approx(reach_s, rel=0.05)
+    assert result.trace["end_seconds"] - 5 == pytest.approx(reach_s, rel=0.05)
+    assert (result.retention, result.warnings) == (plain.retention, plain.warnings)
+
+
+def ctrl_c_after(patterns):
+    def press(progress):
+        if progress.patterns >= patterns:
+            raise KeyboardInterrupt
+
+    return press
+
+
+@pytest.mark.parametrize(
+    "event",
+    [dict(faults="stuck-neuron:3=+1@20ms"), dict(trace_trigger="wrong", trace_patterns="50:")],
+)
+def test_ctrl_c_after_the_event_gives_the_whole_runs_trace(event, folder):
+    options = dict(layers="2-1", **event)  # it cannot learn XOR
+    chipsim.train("xor", patterns=300, trace="whole.vcd", **options)
+    with pytest.raises(KeyboardInterrupt):
+        chipsim.train("xor", patterns=10**6, trace="t.vcd", progress=ctrl_c_after(300), **options)
+    assert (folder / "t.vcd").read_bytes() == (folder / "whole.vcd").read_bytes()
+
+
+@pytest.mark.parametrize(
+    "event",
+    [
+        dict(faults="stuck-neuron:3=+1@90s"),
+        dict(trace_trigger="wrong", trace_patterns="900000:"),
+        dict(trace_trigger="bus-error"),
+    ],
+)
+def test_ctrl_c_before_the_event_leaves_an_earlier_trace(event, folder):
+    (folder / "t.vcd").write_text("earlier")
+    with pytest.raises(KeyboardInterrupt):
+        chipsim.train("xor", patterns=10**6, trace="t.vcd", progress=ctrl_c_after(20), **event)
+    assert [path.read_text() for path in folder.iterdir()] == ["earlier"]
+
+
 def test_a_trigger_that_never_comes_says_so(tmp_path):
     result = chipsim.train("xor", patterns=20, trace=tmp_path / "t.vcd", trace_trigger="bus-error")
     assert "never came" in result.warnings[0]

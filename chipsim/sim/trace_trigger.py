@@ -1,22 +1,27 @@
 """Tracing the patterns round an event, like an oscilloscope's trigger.
 
 Runs repeat bit for bit, so nothing is recorded until the event is known. A copy of the machine from
-before it is then run again, with the trace on.
+before it is then run again, with the trace on. A fault in idle time has no patterns round it, and
+is given a window of time instead.
 """
 
 import contextlib
+import copy
+import math
 import time
 from typing import Any
 
 from chipsim.errors import BusError, RunError
 from chipsim.sim.machine import Machine
 from chipsim.sim.run_options import DEFAULT_TRACED_PATTERNS, RunPlan
+from chipsim.sim.trace_window import TraceWindow
 from chipsim.sim.tracing import Trace
 from chipsim.spec.numbers import NO_LIMIT
 from chipsim.units import NEVER_NS
 
 _SECONDS_BETWEEN_COPIES = 0.5
 _SEARCHED_AT_ONCE = 1024  # patterns
+_SEARCH_SECONDS_AFTER_CTRL_C = 0.5
 
 
 class TraceTrigger:
@@ -30,7 +35,8 @@ class TraceTrigger:
         if self._first.controller:
             self._first.controller.converged = False
         self._copies, self._copied_at = [self._first], time.perf_counter()
-        self._is_over = False
+        self._trained_ns = NEVER_NS  # when training ended
+        self._idle_window: TraceWindow | None = None
         self.warnings: list[str] = []
 
     def next_edge(self) -> int:
@@ -49,7 +55,18 @@ class TraceTrigger:
             self._copies, self._copied_at = [self._copies[-1], machine.copy()], time.perf_counter()
 
     def end_of_training(self) -> None:
-        self._is_over = True
+        self._trained_ns = self._machine.now_ns
+
+    def idle_until(self, end_ns: int) -> None:
+        """If the fault falls in the idling, record round it for as long as the patterns take."""
+        machine, plan = self._machine, copy.copy(self._plan)
+        if plan.trigger == "fault" and self._trained_ns < plan.first_fault_ns <= end_ns:
+            pattern_ns = (self._trained_ns - plan.start_ns) // max(machine.patterns - plan.first, 1)
+            reach_ns = max(pattern_ns, 1) * DEFAULT_TRACED_PATTERNS // 2
+            reach_ns += -reach_ns % machine.settings.tick_ns
+            plan.traced_patterns = None
+            plan.traced_ns = range(plan.first_fault_ns - reach_ns, plan.first_fault_ns + reach_ns)
+            self._idle_window = TraceWindow(machine, plan)
 
     def _rerun_from(self, patterns: int) -> Machine:
         """Return a running copy from no later than this pattern."""
@@ -66,6 +83,8 @@ class TraceTrigger:
         if plan.trigger == "bus-error":
             return end if isinstance(failure, BusError) else None
         if plan.trigger == "fault":
+            if self._machine.now_ns < plan.first_fault_ns:
+                return None
             twin = self._rerun_from(end)
             with contextlib.suppress(RunError):
                 self._train(twin, end, plan.first_fault_ns)
@@ -74,21 +93,29 @@ class TraceTrigger:
         assert twin.controller
         answers = twin.controller.rule.answers
         answers.watch_for_wrong(plan.armed_from)
+        is_hurried = isinstance(failure, KeyboardInterrupt)
+        due = time.perf_counter() + (_SEARCH_SECONDS_AFTER_CTRL_C if is_hurried else math.inf)
         with contextlib.suppress(RunError):
-            while answers.first_wrong is None and twin.patterns < end:
+            while answers.first_wrong is None and twin.patterns < end and time.perf_counter() < due:
                 self._train(twin, twin.patterns + _SEARCHED_AT_ONCE)
             twin.interrupt()
         return answers.first_wrong
 
-    def close(self, failure: BaseException | None = None) -> dict[str, Any]:
+    def close(self, failure: BaseException | None = None) -> dict[str, Any] | None:
+        """Write the trace, unless the run was stopped before the event."""
+        if self._idle_window:
+            return {**self._idle_window.close(failure), "trigger_pattern": None}
         plan, end = self._plan, self._machine.patterns
-        if not (self._is_over or isinstance(failure, RunError)):  # Ctrl-C cannot wait for a rerun
-            return Trace(self._machine, self._path, plan.options.signals).summarised(None)
+        has_outcome = failure is None or isinstance(failure, RunError)
+        if not (has_outcome or isinstance(failure, KeyboardInterrupt)):
+            return None
         event = self._event(failure)
         start = plan.first
         if event is None:
+            if not has_outcome:
+                return None
             self.warnings.append(
-                f"the trace's trigger, {plan.trigger}, never came in training; "
+                f"the trace's trigger, {plan.trigger}, never came; "
                 "it shows the first patterns instead"
             )
         else:
@@ -96,14 +123,15 @@ class TraceTrigger:
                 min(event - DEFAULT_TRACED_PATTERNS // 2, end - DEFAULT_TRACED_PATTERNS), start
             )
         stop, twin = min(start + DEFAULT_TRACED_PATTERNS, end), self._rerun_from(start)
+        if start > plan.first:
+            with contextlib.suppress(RunError):
+                self._train(twin, start)
         trace = Trace(twin, self._path, plan.options.signals)
         try:
             with contextlib.suppress(RunError):
-                if start > plan.first:
-                    self._train(twin, start)
                 trace.start()
                 self._train(twin, stop)
-                if failure and stop == end:  # go on into it
+                if isinstance(failure, RunError) and stop == end:  # go on into it
                     twin.train(plan.until, plan.deadline_ns, plan.to_convergence)
                     twin.read_back()
             twin.catch_up()

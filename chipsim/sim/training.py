@@ -110,7 +110,7 @@ class Training:
         if self._plan.idle_ns:
             machine.interrupt()
             machine.begin_idling()
-            if isinstance(self._window, TraceWindow):
+            if self._window:
                 self._window.idle_until(machine.now_ns + self._plan.idle_ns[-1])
         start_ns = machine.now_ns
         for idle_ns in self._plan.idle_ns:
