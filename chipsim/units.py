@@ -1,4 +1,4 @@
-"""Quantities as engineers write them: `10nF`, `10 nF`, `1e-8F`, `10 µs`, `13V/us`, `5%`.
+"""Quantities as engineers write them: `10nF`, `10 nF`, `1e-8F`, `10 µs`, `1,5 nF`, `13V/us`, `5%`.
 
 Hardware time is a whole number of nanoseconds everywhere else; it is converted here alone.
 """
@@ -15,6 +15,7 @@ NEVER_NS = 2**62  # later than any run, with room to add a duration in 64 bits
 LONGEST_NS = 36_525 * 86_400 * NS_PER_SECOND  # a century
 
 _PREFIXES = {"f": -15, "p": -12, "n": -9, "u": -6, "m": -3, "": 0, "k": 3}
+_LONGEST_TEXT = 400  # room for any float in full
 _LONG_TIMES = {"min": 60, "h": 3_600, "d": 86_400}
 _NAMES = {
     "s": "a time",
@@ -26,12 +27,20 @@ _NAMES = {
     "": "a number",
 }
 _EXAMPLES = {"s": "us", "A": "uA", "F": "nF", "C": "pC", "V/s": "V/us", "A/s": "uA/us"}
-_SYMBOLS = {0xB5: "u", 0x3BC: "u", 0x3A9: "Ohm", 0x2126: "Ohm", 0x2212: "-", 0xA0: " "}
-_QUANTITY = re.compile(r"([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d{1,3})?)\s*([^\d.,].*)?", re.I | re.A)
+_SYMBOLS = {0xB5: "u", 0x3BC: "u", 0x3A9: "Ohm", 0x2126: "Ohm", 0x2212: "-"}
+_QUANTITY = re.compile(
+    r"([+-]?(?:\d+(?:,\d+|\.\d*)?|\.\d+)(?:e[+-]?\d{1,3})?) ?([^\d., ].*)?", re.I | re.A
+)
+_MAYBE_THOUSANDS = re.compile(r"[-+\N{MINUS SIGN}]?[1-9]\d{0,2}[.,]\d{3}")
 
 
 def seconds(time_ns: int) -> float:
     return time_ns / NS_PER_SECOND
+
+
+def may_be_thousands(number: str) -> bool:
+    """Tell whether the mark in a number such as 1,250 could separate thousands."""
+    return _MAYBE_THOUSANDS.fullmatch(number) is not None
 
 
 def _factor(written: str, unit: str) -> Decimal | None:
@@ -47,6 +56,7 @@ def _factor(written: str, unit: str) -> Decimal | None:
         return {"": Decimal(1), "%": Decimal("0.01")}.get(written)
     if unit == "s" and written.lower() in _LONG_TIMES:
         return Decimal(_LONG_TIMES[written.lower()])
+    written = re.sub(r"(?<=s)ecs?$|(?<=ohm)s$", "", written, flags=re.I)
     if not written.lower().endswith(unit.lower()):
         return None
     prefix = written[: -len(unit)]
@@ -59,15 +69,26 @@ def exact(value: object, unit: str, name: str) -> Decimal:
     """Return `value` in `unit`, without rounding. `name` is what an error calls it."""
     wanted = _NAMES.get(unit, f"a rate in {unit}")
     example = _EXAMPLES.get(unit, unit)
-    text = str(value).strip() if isinstance(value, str | numbers.Real) else ""
-    found = _QUANTITY.fullmatch(text.translate(_SYMBOLS))
+    text = " ".join(str(value).split()) if isinstance(value, str | numbers.Real) else ""
+    found = len(text) <= _LONGEST_TEXT and _QUANTITY.fullmatch(text.translate(_SYMBOLS))
     if not found:
-        raise SpecError(f"{name} is {value!r}, which is not {wanted}; write it like 2.5{example}")
-    number, written = Decimal(found[1]), (found[2] or "").strip()
+        raise SpecError(
+            f"{name} is {value!r:.80}, which is not {wanted}; write it like 2.5{example}"
+        )
+    if "," in found[1] and may_be_thousands(found[1]):
+        raise SpecError(
+            f"{name} is {text}, where the comma could mark decimals or thousands; "
+            "use a point, or leave it out"
+        )
+    number, written = Decimal(found[1].replace(",", ".")), found[2] or ""
     if not written and unit and number:
         raise SpecError(f"{name} is {text}, which has no unit; write it like {text}{example}")
     factor = _factor(written, unit) if written else Decimal(1)
     if factor is None:
+        if _factor(written.replace("M", "m"), unit):
+            raise SpecError(
+                f"{name} is {text}, but M is mega to some and milli to SPICE; write m, or use k"
+            )
         raise SpecError(f"{name} is {text}, but must be {wanted}; write it like {number}{example}")
     return number * factor
 

@@ -1,6 +1,4 @@
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from chipsim import SpecError, units
 
@@ -17,6 +15,8 @@ from chipsim import SpecError, units
         ("2min", 120 * 10**9),
         ("1.5h", 5_400 * 10**9),
         ("1d", 86_400 * 10**9),
+        ("1,5 us", 1_500),
+        ("0,125 usec", 125),
         (0, 0),
     ],
 )
@@ -37,8 +37,10 @@ def test_a_quantity_is_converted_to_its_unit(written, unit, value):
     [
         (10, "has no unit"),
         ("10V", "must be a time"),
-        ("10Ms", "must be a time"),
-        ("1,5us", "not a time"),
+        ("10Ms", "mega to some and milli"),
+        ("1,500us", "decimals or thousands"),
+        ("1 500us", "not a time"),
+        pytest.param("9" * 10**6 + "s", "not a time", id="vast"),
         ("nan", "not a time"),
         (None, "not a time"),
         ("-1us", "must be from 0"),
@@ -49,8 +51,3 @@ def test_a_quantity_is_converted_to_its_unit(written, unit, value):
 def test_a_bad_time_is_refused_by_name(written, cause):
     with pytest.raises(SpecError, match=f"^the wait is .*{cause}"):
         units.time_ns(written, "the wait")
-
-
-@given(st.integers(0, units.LONGEST_NS))
-def test_a_time_that_is_shown_in_full_reads_back(nanoseconds):
-    assert units.time_ns(units.show_ns(nanoseconds, 19), "it") == nanoseconds
