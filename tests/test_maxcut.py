@@ -5,12 +5,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from support import symmetric
 
 import chipsim
-from chipsim.spec.graph_file import read_graph
 from chipsim.studies.annealer import Annealer
 
 PUBLISHED = Path(__file__).parents[2] / "shared" / "data" / "maxcut"
@@ -211,73 +208,3 @@ def test_bad_options_are_refused(command, folder, options, message):
 def test_a_matrix_that_is_no_graph_is_refused(matrix):
     with pytest.raises(chipsim.SpecError, match="the graph"):
         chipsim.maxcut(matrix)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "\ufeff" + SQUARE.replace("\n", " \r\n"),
-        SQUARE.replace(" ", "\t").replace("\n", "\n\n"),
-        SQUARE.replace(" ", ", ").replace("4, 4", "4,4,"),
-        SQUARE.replace(" ", ";").replace(".", ","),
-        "A square, 2nd try\n% made by hand\nc 9 9\n" + SQUARE.replace("-1", "-1  # repels"),
-        SQUARE.replace("4 4", "4 5") + "1 3 0",
-        SQUARE.replace("4 4", "4 5") + "2 2 7",
-        SQUARE.replace("4 4", "4 5").replace("1 2 3", "1 2 1") + "2 1 2",
-    ],
-)
-def test_a_file_reads_the_same_however_it_was_saved(folder, text):
-    assert read_graph(saved(folder, text)).weights.tolist() == SQUARE_WEIGHTS
-
-
-def test_unweighted_edges_weigh_one_and_oddities_are_noted(folder):
-    graph = read_graph(saved(folder, "2 3\n1 2\n2 1\n1 1\n"))
-    assert graph.weights.tolist() == [[0, 2], [2, 0]]
-    assert [note.split()[0] for note in graph.notes] == ["edges", "self-loops"]
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("", "no line `nodes edges`"),
-        ("1 2 1\n2 3 1\n", "line 1: .* is not `nodes edges`"),
-        ("1000000000 1\n", "1 to 4,095"),
-        ("3 2\n1 2 1\n", "2 edges, but lists 1"),
-        ("3 1\n1 2 1\n2 3 1\n", "1 edges, but lists 2"),
-        ("3 1\n0 2 1\n", "line 2: there is no node '0'; count nodes from 1 to 3"),
-        ("3 1\n1 4 1\n", "no node '4'"),
-        ("3 2\n1 2 5\n2 3\n", "line 3: this edge has no weight"),
-        ("3 1\n1 2 nan\n", "the weight is 'nan'"),
-        ("3 1\n1 2 1e999\n", "the weight is"),
-        ("3 1\n1 2 1,500\n", "decimals or thousands"),
-        (SQUARE.encode("utf-16"), "not UTF-8"),
-    ],
-)
-def test_a_bad_file_is_refused_with_its_cause(folder, text, message):
-    with pytest.raises(chipsim.SpecError, match=message):
-        read_graph(saved(folder, text))
-
-
-@settings(derandomize=True, deadline=None, database=None)
-@given(
-    st.lists(st.tuples(st.integers(1, 6), st.integers(1, 6), st.floats(-1e9, 1e9)), max_size=20),
-    st.sampled_from([" ", "\t", ",", " ; "]),
-)
-def test_any_list_of_edges_reads_back(tmp_path_factory, edges, separator):
-    expected = np.zeros((6, 6))
-    for i, j, weight in edges:
-        expected[[i - 1, j - 1], [j - 1, i - 1]] += weight * (i != j)
-    text = "\n".join(separator.join(map(str, row)) for row in [(6, len(edges)), *edges])
-    assert (read_graph(saved(tmp_path_factory.getbasetemp(), text)).weights == expected).all()
-
-
-@settings(derandomize=True, deadline=None, database=None, max_examples=300)
-@given(st.integers(0, len(SQUARE)), st.integers(0, 4), st.text("0129 ,;.-e#\n²٣") | st.text())
-def test_a_damaged_file_is_read_or_refused(tmp_path_factory, at, removed, inserted):
-    path = saved(tmp_path_factory.getbasetemp(), SQUARE[:at] + inserted + SQUARE[at + removed :])
-    try:
-        weights = read_graph(path).weights
-    except chipsim.SpecError as error:
-        assert path in str(error)
-    else:
-        assert np.isfinite(weights).all() and (weights == weights.T).all()

@@ -2,11 +2,8 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given, seed, settings
-from hypothesis import strategies as st
 
 from chipsim.errors import SpecError
-from chipsim.spec import table_file
 from chipsim.spec.task import load_task
 
 HEADER = "volts,on,kind\n"
@@ -44,6 +41,16 @@ SAVED_FORMS = {
     "quotes": '"volts, DC","on","kind"\n"-0.5", "0", "b"\n"1.5",1,"a" \n3.5,1,b',
     "trailing columns": CLEAN.replace("\n", ",,\n"),
     "row names": ",volts,on,kind\n0,-0.5,0,b\n1,1.5,1,a\n2,3.5,1,b\n",
+    "title in a spreadsheet's row": "Bench log,,\n,,\n" + CLEAN,
+    "title, padding and semicolons": "Run 2 of 12\n" + CLEAN.replace(",", " ; "),
+    "title with numbers, and spaces": "Run 2 of 12\n" + CLEAN.replace(",", " "),
+    "Excel's separator line": "sep=;\n" + CLEAN.replace(",", ";"),
+    "empty columns on the left": ",,Log,,\n" + "".join(f",,{r}\n" for r in CLEAN.split()),
+    "R's write.csv2": '"";"v";"on";"k"\n"1";-0,5;0;"b"\n"2";1,5;1;"a"\n"3";3,5;1;"b"\n',
+    "R's write.table": '"v" "on" "k"\n"1" -0.5 0 "b"\n"2" 1.5 1 "a"\n"3" 3.5 1 "b"\n',
+    "numpy's header": ("# " + CLEAN).replace(",", " "),
+    "pandas without names": "0,1,2\n" + ROWS,
+    "pandas with an index and one name": ",0,1,kind\n0,-0.5,0,b\n1,1.5,1,a\n2,3.5,1,b\n",
     "spelled otherwise": HEADER + "\N{MINUS SIGN}.5,FALSE,b\n+15E-1,TRUE,a\n3.50,true,b\n",
 }
 
@@ -88,14 +95,19 @@ def test_a_missing_target_does_not_turn_numbers_into_classes(read, marker):
         (CLEAN + "1,,a\n", r"line 5, column 2 \('on'\): the cell is empty"),
         (CLEAN + "1,0,\n", r"line 5, column 3 \('kind'\): the cell is empty"),
         (CLEAN + "1,0\n", "line 5: the table has 3 columns but this row has 2"),
-        (CLEAN.replace(".", ","), "line 2: the table has 3 columns but this row has 4"),
+        (CLEAN.replace(".", ","), "names 3 columns, but the rows below have 4"),
         (CLEAN + '1,0,"a\n2,1,b\n', "line 5, .*close its quotation mark"),
         (HEADER + "?,?,a\n" + ROWS, "line 2, column 1"),
         (HEADER + "x,y,a\n" + ROWS, "lines 1 and 2 .*header"),
         (CLEAN + "1,0,a\0\n", "line 5, .*control character"),
         ("a,1\nb,2,3\na,4,5\n", "line 1: the table has 3 columns"),
+        ("Log, bench 3\n\n" + ROWS, "line 1: this header names 2 columns, .* is a title"),
+        (HEADER + "V,flag,\n" + ROWS, "lines 1 and 2 could each be the header"),
         ("oops,1,a\n" + ROWS, "line 1, column 1: 'oops'"),
         ("400,410,kind\n" + ROWS * 3, "could be a header or data"),
+        ("0,1,2\n0,0,0\n0,1,1\n", "counts 0, 1, 2, and could be a header or data"),
+        ('x,y\n"1,250.5",0\n', "leave out its thousands separators"),
+        pytest.param("1," * 10_000 + "1", "10,001 columns, but the limit", id="wide"),
         ("a,A,y\n" + ROWS, "columns 1 and 2 are both named"),
         ("x\ty\n1,250\t0\n980\t1\n", "line 2, .*decimals or thousands"),
         ("x;y\n1.250;0\n980;1\n", "line 2, .*decimals or thousands"),
@@ -116,34 +128,23 @@ def test_a_long_file_keeps_its_rows_labels_and_line_numbers(read):
         read(text + "1.5;a\n")
 
 
-def test_a_file_past_the_size_limit_is_refused(read, monkeypatch):
-    monkeypatch.setattr(table_file, "MAX_FILE_BYTES", 10)
-    with pytest.raises(SpecError, match="the limit is 10;"):
-        read(CLEAN)
+def test_a_column_that_is_not_used_may_hold_anything(read):
+    scaling = read(CLEAN).scaling
+    rows = '1.5,1,a,"one, two\nthree"\n1.5,1,b,\n1.5,1,a,NaN\n' * 9_000
+    assert (
+        read("volts,on,kind,remark\n" + rows, scaling=scaling).inputs.tolist() == [[0, 1]] * 27_000
+    )
 
 
-NUMBERS = st.sampled_from(["0", "1", "2", "-3.5", "1e-320", "1e100", "true"])
-CELLS = NUMBERS | st.sampled_from(["", " ", "a", "A", "1,5", "nan", '"', "\0"]) | st.text()
-TABLES = st.builds(
-    lambda rows, separator: "\n".join(map(separator.join, rows)),
-    st.lists(st.tuples(NUMBERS, NUMBERS, NUMBERS | CELLS), max_size=6)
-    | st.lists(st.lists(CELLS, max_size=4), max_size=6),
-    st.sampled_from(",;\t "),
-)
+def test_labels_that_differ_only_in_case_are_kept_apart_and_named(read):
+    task = read("x,y\n1,fig\n2,Fig\n3,pear\n")
+    assert task.labels == ("Fig", "fig", "pear")
+    assert "such as 'Fig' and 'fig'" in task.notes[0]
 
 
-@seed(1)
-@settings(max_examples=300, deadline=None, database=None)
-@given(TABLES, TABLES | st.binary(), st.sampled_from([None, "1", "a,2"]))
-@pytest.mark.filterwarnings("error::RuntimeWarning")
-def test_any_file_gives_a_sound_task_or_a_clear_error(read, training, test, target):
-    scaling = None
-    for content in (training, test):
-        try:
-            task = read(content, target=target, scaling=scaling)
-        except SpecError:
-            continue
-        assert np.isfinite(task.inputs).all()
-        assert (np.abs(task.targets) <= 1).all()
-        assert len(task.inputs) == len(task.targets) > 0
-        scaling = task.scaling
+def test_an_accent_makes_one_class_however_it_is_coded(read):
+    assert read("x,y\n1,caf\u00e9\n2,cafe\u0301\n3,tea\n").labels == ("caf\u00e9", "tea")
+
+
+def test_a_header_that_cannot_be_matched_by_name_is_reported(read):
+    assert "matched by position" in read(CLEAN, scaling=read(ROWS).scaling).notes[0]

@@ -1,38 +1,23 @@
 """Reading a table's cells as numbers or class labels, and refusing the bad ones."""
 
-import math
 import re
+import unicodedata
 from array import array
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from chipsim.spec.table import Cells, Table, check_size, spell
+from chipsim.spec.notation import MAX_MAGNITUDE, is_missing, is_number, to_number
+from chipsim.spec.table import Cells, Lines, Table, check_size, spell
 
 MAX_CLASSES = 1_000
-MAX_MAGNITUDE = 1e100  # Leaves room for sums and differences.
 
-_NUMBER = re.compile(r"[+-]?(\d+(\.\d*|,\d+)?|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
-_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
-_MISSING = re.compile(r"|\?|n/?a|null|<na>|[+-]?(nan|inf|infinity)|#n/a|#\S+[!?]", re.IGNORECASE)
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f]")
-_TRUTH_VALUES = {"false": 0.0, "true": 1.0}
-
-
-def to_number(cell: str) -> float | None:
-    """Return the number in a cell, written with either decimal mark, or None."""
-    text = cell.strip().replace("\N{MINUS SIGN}", "-")
-    if _NUMBER.fullmatch(text):
-        return float(text.replace(",", "."))
-    return _TRUTH_VALUES.get(text.lower())
-
-
-def is_missing(cell: str) -> bool:
-    """Tell whether a cell is empty, or holds what programs write for a lacking value."""
-    return _MISSING.fullmatch(cell.strip()) is not None
+_GROUPING = re.compile(r"(?<=\d)[.,'\s](?=\d{3})")
+# While a column is read, its nth word stands as n times this, which is above any number.
+_WORD_STEP = 2.0**400
 
 
 @dataclass(frozen=True)
@@ -41,7 +26,7 @@ class Column:
 
     table: Table
     position: int
-    lines: Sequence[int]
+    lines: Lines
     values: NDArray[np.float64]  # Where `is_word` is set, an index into `words`.
     is_word: NDArray[np.bool_]
     words: tuple[str, ...]
@@ -75,16 +60,22 @@ def read_columns(
     parts = {column: array("d") for column in (*inputs, *targets)}
     lines = array("q")
     for block in table.blocks:
-        lines.extend(block.lines)
+        lines.frombytes(np.asarray(block.lines, np.int64).tobytes())
         check_size(table.source, len(lines), len(parts))
         for column, part in parts.items():
             part.frombytes(reader.read(block.columns[column], block.lines, column).tobytes())
-    reader.check_decimal_mark()
+    if table.mark.first and not table.mark.sure:
+        line, column, cell, mark = table.mark.first
+        problem = (
+            f"is ambiguous, as {mark!r} could mark decimals or thousands; save the file "
+            "with commas between cells, decimal points and no thousands separators"
+        )
+        raise table.bad_cell(line, column, cell, problem)
 
     def join(position: int) -> Column:
         values = np.frombuffer(parts[position])
-        is_word = np.isnan(values)
-        values[is_word] = reader.word_indices.get(position, [])
+        is_word = values >= _WORD_STEP
+        values[is_word] = values[is_word] / _WORD_STEP - 1
         words = tuple(reader.words.get(position, ()))
         return Column(table, position, lines, values, is_word, words)
 
@@ -92,76 +83,42 @@ def read_columns(
 
 
 class _CellReader:
-    """Turns cells into numbers, with NaN for a word, and holds a table to one decimal mark."""
+    """Turns cells into numbers, and gathers the words in the target columns."""
 
     def __init__(self, table: Table, targets: Sequence[int]) -> None:
         self.words: dict[int, dict[str, int]] = {column: {} for column in targets}
-        self.word_indices: dict[int, list[int]] = {column: [] for column in targets}
         self._table = table
-        self._mark = ""
-        self._first_marked = (0, 0, "")
-        self._mark_is_sure = False
 
-    def read(self, cells: Cells, lines: Sequence[int], column: int) -> NDArray[np.float64]:
+    def read(self, cells: Cells, lines: Lines, column: int) -> NDArray[np.float64]:
         """Return one column of a block."""
-        numbers = cells if isinstance(cells, np.ndarray) else self._plain_numbers(cells)
-        if numbers is not None and np.abs(numbers).max() <= MAX_MAGNITUDE:
-            return numbers
-        placed = zip(cells, lines, strict=True)
-        return np.array([self._cell(spell(cell).strip(), line, column) for cell, line in placed])
-
-    def check_decimal_mark(self) -> None:
-        """Refuse a table in which no number shows that its mark is a decimal one."""
-        if self._mark and not self._mark_is_sure:
-            raise self._table.bad_cell(
-                *self._first_marked,
-                f"is ambiguous, as {self._mark!r} could mark decimals or thousands; save the file "
-                "with commas between cells, decimal points and no thousands separators",
-            )
-
-    def _plain_numbers(self, cells: Sequence[str]) -> NDArray[np.float64] | None:
-        """Convert in bulk, many times faster, if no cell needs a closer look."""
-        text = "".join(cells)
-        # float() would read the label 1_2 as twelve.
-        if any(sign in text for sign in "_.," if not (self._mark_is_sure and sign == self._mark)):
-            return None
-        if "," in text:
-            cells = [cell.replace(",", ".") for cell in cells]
-        with suppress(ValueError):
-            return np.fromiter(map(float, cells), np.float64, len(cells))
-        return None
+        if isinstance(cells, np.ndarray):
+            if np.abs(cells).max() <= MAX_MAGNITUDE:
+                return cells
+            cells = list(map(spell, cells))
+        first_rows = dict(zip(reversed(cells), reversed(range(len(cells))), strict=True))
+        values = {
+            cell: self._cell(cell.strip(), lines[first_rows[cell]], column)
+            for cell in dict.fromkeys(cells)
+        }
+        return np.fromiter(map(values.__getitem__, cells), np.float64, len(cells))
 
     def _cell(self, cell: str, line: int, column: int) -> float:
-        if cell in self.words.get(column, ()) or (number := to_number(cell)) is None:
-            self._add_word(cell, line, column)
-            return math.nan
+        number = to_number(cell)
+        if number is None:
+            return self._word(unicodedata.normalize("NFC", cell), line, column)
+        problem = self._table.mark.learn(line, column, cell)
         if abs(number) > MAX_MAGNITUDE:
             problem = f"is beyond the limit of {MAX_MAGNITUDE:g}; correct it or remove the row"
+        if problem:
             raise self._table.bad_cell(line, column, cell, problem)
-        for mark in ".,":
-            if mark in cell:
-                self._add_mark(mark, cell, line, column)
         return number
 
-    def _add_mark(self, mark: str, cell: str, line: int, column: int) -> None:
-        if not self._mark:
-            self._mark, self._first_marked = mark, (line, column, cell)
-        if mark != self._mark:
-            other_line, _, other = self._first_marked
-            problem = (
-                f"has {mark!r} where {other!r} on line {other_line} has {self._mark!r}; "
-                "use one decimal mark throughout, and no thousands separators"
-            )
-            raise self._table.bad_cell(line, column, cell, problem)
-        if mark == self._table.usual_decimal_mark or not _MAYBE_THOUSANDS.fullmatch(cell):
-            self._mark_is_sure = True
-
-    def _add_word(self, cell: str, line: int, column: int) -> None:
+    def _word(self, cell: str, line: int, column: int) -> float:
         if cell not in self.words.get(column, ()):
             if problem := self._word_problem(cell, column):
                 raise self._table.bad_cell(line, column, cell, problem)
             self.words[column][cell] = len(self.words[column])
-        self.word_indices[column].append(self.words[column][cell])
+        return (self.words[column][cell] + 1) * _WORD_STEP
 
     def _word_problem(self, cell: str, column: int) -> str | None:
         if is_missing(cell):
@@ -172,7 +129,10 @@ class _CellReader:
         if _CONTROL_CHARACTER.search(cell):
             return "holds a control character; remove it"
         if column not in self.words:
-            return "is not a number; correct it or, if the column holds labels, name it in --target"
+            if is_number(_GROUPING.sub("", cell)):
+                return "is not a number as it stands; leave out its thousands separators"
+            labels = " or, if the column holds labels, name it in --target" if self.words else ""
+            return f"is not a number; correct it{labels}"
         if len(self.words[column]) == MAX_CLASSES:
             return f"is one class more than the limit of {MAX_CLASSES:,}; choose another target"
         return None

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from chipsim.errors import SpecError, unknown
 from chipsim.spec.scaling import Scaling
-from chipsim.spec.table import Table, quote
+from chipsim.spec.table import Table, folded, quote
 
 Roles = tuple[list[int], list[int]]
 
@@ -26,6 +26,11 @@ def match_columns(table: Table, target: Sequence[str], scaling: Scaling, notes: 
         inputs, targets = _match_by_name(table, scaling, notes)
     else:
         inputs, targets = _match_by_position(table, scaling)
+        if table.has_header:
+            notes.append(
+                f"the training set had no header, so the columns of {table.source} "
+                "were matched by position"
+            )
     # A number would count the training file's columns, which may lie in another order.
     names = [name for name in _split(table, target) if not name.isdecimal()]
     if table.has_header and not set(_named_targets(table, names)) <= set(targets):
@@ -34,17 +39,21 @@ def match_columns(table: Table, target: Sequence[str], scaling: Scaling, notes: 
     return inputs, targets
 
 
+def _key(name: str) -> str:
+    return folded(name).removeprefix("# ")  # numpy.savetxt begins its header so
+
+
 def _match_by_name(table: Table, scaling: Scaling, notes: list[str]) -> Roles:
     _refuse_repeated_names(table)
-    unused = {name.casefold(): position for position, name in enumerate(table.names)}
+    unused = {_key(name): position for position, name in enumerate(table.names)}
 
     def take(name: str) -> int:
-        if name.casefold() not in unused:
+        if _key(name) not in unused:
             raise SpecError(
                 f"{table.source} has no column {quote(name)}, which the training set had; "
                 "add or rename it"
             )
-        return unused.pop(name.casefold())
+        return unused.pop(_key(name))
 
     inputs = [take(scale.name) for scale in scaling.inputs]
     targets = [take(scale.name) for scale in scaling.targets]
@@ -71,26 +80,26 @@ def _match_by_position(table: Table, scaling: Scaling) -> Roles:
 
 def _split(table: Table, target: Sequence[str]) -> list[str]:
     """Return the names in comma-separated lists, keeping whole a name that holds a comma."""
-    known = {name.casefold() for name in table.names}
-    lists = ([text] if text.casefold() in known else text.split(",") for text in target)
+    known = {_key(name) for name in table.names}
+    lists = ([text] if _key(text) in known else text.split(",") for text in target)
     return [" ".join(name.split()) for names in lists for name in names]
 
 
 def _named_targets(table: Table, target: Sequence[str]) -> list[int]:
     positions = {str(i + table.first_column_number): i for i in range(len(table.names))}
-    positions |= {name.casefold(): i for i, name in enumerate(table.names)}
+    positions |= {_key(name): i for i, name in enumerate(table.names)}
     targets = []
     for name in _split(table, target):
-        if name.casefold() not in positions:
+        if _key(name) not in positions:
             raise SpecError(f"{table.source}: {unknown('target column', name, table.names)}")
-        targets.append(positions[name.casefold()])
+        targets.append(positions[_key(name)])
     return list(dict.fromkeys(targets))
 
 
 def _refuse_repeated_names(table: Table) -> None:
     seen: dict[str, int] = {}
     for number, name in enumerate(table.names, table.first_column_number):
-        if (first := seen.setdefault(name.casefold(), number)) != number:
+        if (first := seen.setdefault(_key(name), number)) != number:
             raise SpecError(
                 f"{table.source}: columns {first} and {number} are both named {quote(name)}; "
                 "give the table one header line, with a different name for each column"

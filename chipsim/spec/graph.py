@@ -7,9 +7,10 @@ import numpy.typing as npt
 
 from chipsim.errors import SpecError
 from chipsim.spec.network import MAX_NEURONS
+from chipsim.spec.notation import MAX_MAGNITUDE
 
 MAX_NODES = MAX_NEURONS - 1  # the bias takes one neuron
-MAX_WEIGHT = 1e100
+MAX_WEIGHT = MAX_MAGNITUDE
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,97 +1,164 @@
 """Graph files: a line `nodes edges`, then a line `i j weight` for each edge, counted from 1."""
 
 import re
-from array import array
-from collections.abc import Iterable, Iterator
-from typing import TypeAlias
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import NamedTuple, TextIO
 
 import numpy as np
 
 from chipsim.errors import SpecError
-from chipsim.spec.cells import to_number
-from chipsim.spec.data_file import open_data
-from chipsim.spec.graph import MAX_WEIGHT, Graph, graph_of, refuse_size
+from chipsim.spec.cells import Column, read_columns
+from chipsim.spec.data_file import lines_of, open_data, pieces
+from chipsim.spec.delimited import RowReader, find_separator
+from chipsim.spec.graph import MAX_NODES, Graph, graph_of, refuse_size
+from chipsim.spec.table import Table, numbered
 
 MAX_FILE_BYTES = 300_000_000  # room for every pair of the most nodes
 
-_COMMENT = re.compile(r"[#%].*|^\s*c(\s.*)?$")
-_HEADER = re.compile(r"(\d{1,18})(\s*,\s*|[\s;]+)(\d{1,18})[\s,;]*", re.ASCII)
-_MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+# A % that ends a number is a spreadsheet's percentage, and must not be dropped.
+_COMMENT = re.compile(r"#.*|%(?<!\d%)(?<!\d %).*|%.*\w.*|^[ \t]*c([ \t].*)?$", re.MULTILINE)
+_TWO_NUMBERS = re.compile(r'[\s,;|"]*[-+]?\d[\d.e+]*+[\s,;|"]+[-+.\N{MINUS SIGN}]*\d')
+_LETTER = re.compile(r"[^\W\deE]")  # but for an exponent's
+_COUNTS = re.compile(r'[\s,;|"]*(\d{1,18})[\s,;|"]+(\d{1,18})[\s,;|"]*')
+_END_NAME = re.compile(r"from|to|source|target|src|dst|[ijuv]|(end)?nodes?[ _]?[12ab]")
+_WEIGHT_NAME = re.compile(r"w|weights?")
 
-_Lines: TypeAlias = Iterator[tuple[int, str]]
+
+class _Counts(NamedTuple):
+    line: int
+    nodes: int
+    edges: int
+    may_be_edge: bool  # as it stands below the header `from to`
+
+
+class _Head(NamedTuple):
+    """What stands above the edges."""
+
+    lines: int
+    counts: _Counts | None
+    header: str  # or a title, or nothing
 
 
 def read_graph(source: str) -> Graph:
-    with open_data(
-        source, "graph", MAX_FILE_BYTES, if_too_large="use a smaller graph", save_as="UTF-8"
-    ) as file:
-        return _parse(source, _with_content(file))
+    with open_data(source, MAX_FILE_BYTES, if_too_large="use a smaller graph") as file:
+        head = _read_head(source, _lines(source, file), may_count=True)
+        columns = _read_edges(source, file, head)
+        if head.counts and head.counts.edges != _edge_count(columns):
+            if len(columns) == 3 or not head.counts.may_be_edge:
+                raise _miscounted(source, head.counts, columns)
+            head = _read_head(source, _lines(source, file), may_count=False)
+            columns = _read_edges(source, file, head)
+    return _graph(source, head, columns)
 
 
-def _with_content(file: Iterable[str]) -> _Lines:
-    for number, line in enumerate(file, 1):
-        text = _COMMENT.sub("", line).replace('"', "").strip()
-        if text.strip(",; \t"):
-            yield number, text
+def _lines(source: str, file: TextIO) -> Iterator[str]:
+    bare = (
+        _COMMENT.sub("", piece) if any(sign in piece for sign in "#%c") else piece
+        for piece in pieces(source, file)
+    )
+    return chain.from_iterable(map(lines_of, bare))
 
 
-def _header(source: str, lines: _Lines) -> tuple[int, int, str]:
-    """Return the numbers of nodes and edges, and what separates fields besides white space."""
-    for number, text in lines:
-        if found := _HEADER.fullmatch(text):
-            refuse_size(source, int(found[1]))
-            return int(found[1]), int(found[3]), "," if "," in found[2] else ";"
-        if not any(map(str.isalpha, text)):  # words are a title
-            raise SpecError(
-                f"{source}, line {number}: {text[:40]!r} is not `nodes edges`; "
-                "begin the file with those two counts"
-            )
-    raise SpecError(
-        f"{source} has no line `nodes edges`; begin with one, then `i j weight` for each edge"
+def _read_head(source: str, lines: Iterator[str], *, may_count: bool) -> _Head:
+    head, above_edges = _Head(0, None, ""), None
+    for number, line in enumerate(lines, 1):
+        if may_count and not head.counts and (pair := _COUNTS.fullmatch(line)):
+            counts = _Counts(number, int(pair[1]), int(pair[2]), _names_two_ends(head.header))
+            refuse_size(source, counts.nodes)
+            head, above_edges = head._replace(counts=counts), None
+        elif _TWO_NUMBERS.match(line):
+            # With words, it is a title if the counts follow, and else a damaged edge.
+            above_edges = above_edges or head
+            if head.counts or not _LETTER.search(line):
+                break
+        elif re.search(r"\w", line):
+            head = head._replace(header=line)
+        head = head._replace(lines=number)
+    if not (above_edges or head.counts):
+        raise SpecError(
+            f"{source} has no line `nodes edges`; begin with one, then `i j weight` for each edge, "
+            "with nodes as numbers"
+        )
+    return above_edges or head
+
+
+def _names_two_ends(header: str) -> bool:
+    names = re.findall(r"\w+", header.lower())
+    return len(names) == 2 and all(map(_END_NAME.fullmatch, names))
+
+
+def _edge_count(columns: list[Column]) -> int:
+    return len(columns[0].values) if columns else 0
+
+
+def _miscounted(source: str, counts: _Counts, columns: list[Column]) -> SpecError:
+    as_edge = "give it a weight" if len(columns) == 3 else "put a header `from to` above it"
+    return SpecError(
+        f"{source} counts {counts.edges:,} edges, but lists {_edge_count(columns):,}; see whether "
+        f"the file is whole, and correct line {counts.line} or, if that is an edge, {as_edge}"
     )
 
 
-def _node(field: str, nodes: int) -> int:
-    number = int(field) if field.isdecimal() and len(field) < 19 else to_number(field)
-    if number is None or not 1 <= number <= nodes or number % 1:
-        raise SpecError(f"there is no node {field[:40]!r}; count nodes from 1 to {nodes}")
-    return int(number) - 1
-
-
-def _weight(field: str) -> float:
-    weight = to_number(field)
-    if weight is None or abs(weight) > MAX_WEIGHT:
-        raise SpecError(f"the weight is {field[:40]!r}; write a number within +-{MAX_WEIGHT:g}")
-    if "," in field and _MAYBE_THOUSANDS.fullmatch(field):
+def _read_edges(source: str, file: TextIO, head: _Head) -> list[Column]:
+    """Return the columns of the two ends and, if there is one, of the weights."""
+    separator = find_separator(islice(_lines(source, file), head.lines, None))
+    lines = islice(_lines(source, file), head.lines, None)
+    reader = RowReader(source, lines, separator.replace("\t", " "), head.lines + 1)
+    if not (rows := reader.sample()):
+        return []
+    first = rows[0]
+    names = [name.strip(' "\n').lower() for name in head.header.split(separator)]
+    if separator == " ":
+        names = list(filter(None, names))
+    names = names[: first.width] if not any(names[first.width :]) else []
+    skipped = next(i for i, cell in enumerate(first.cells) if cell.strip())
+    if len(names) == first.width > skipped + 2 and not names[skipped]:
+        skipped += 1  # a data frame's row numbers
+    width = first.width - skipped
+    positions = _roles(names[skipped:] if len(names) == first.width else [], width)
+    if not positions:
         raise SpecError(
-            f"the comma in {field} may mark decimals or thousands; use a point, or leave it out"
+            f"{source}, line {first.line}: a row of {width} is no edge; write `i j weight`, "
+            "or name the columns from, to and weight in a header"
         )
-    return weight
+    table = Table(
+        source,
+        numbered("column ", width),
+        reader.blocks(rows, skipped, first.width),
+        mark=reader.mark,
+        first_column_number=1 + skipped,
+    )
+    return read_columns(table, positions, ())[0]
 
 
-def _parse(source: str, lines: _Lines) -> Graph:
-    nodes, promised, separator = _header(source, lines)
-    pairs, weights, width = array("q"), array("d"), 0
-    for number, text in lines:
-        fields = text.replace(separator, " ").split()
-        width = width or len(fields)
-        try:
-            if len(fields) not in (2, 3):
-                raise SpecError(f"{text[:40]!r} is no edge; write `i j weight`")
-            if len(fields) != width:
-                lacking = "this edge" if width == 3 else "the first edge"
-                raise SpecError(f"{lacking} has no weight; give one for every edge, or for none")
-            i, j = _node(fields[0], nodes), _node(fields[1], nodes)
-            pairs.append(i * nodes + j if i < j else j * nodes + i)
-            weights.append(_weight(fields[2]) if width == 3 else 1)
-        except SpecError as error:
-            raise SpecError(f"{source}, line {number}: {error}") from None
-    if len(pairs) != promised:
-        raise SpecError(
-            f"{source} begins by counting {promised:,} edges, but lists {len(pairs):,}; "
-            "correct the count, or see whether the file is whole"
+def _roles(names: list[str], width: int) -> list[int]:
+    """Return the positions of the two ends and any weight, or nothing if they are unclear."""
+    ends = [i for i, name in enumerate(names) if _END_NAME.fullmatch(name)]
+    weights = [i for i, name in enumerate(names) if _WEIGHT_NAME.fullmatch(name)]
+    if len(weights) == 1:
+        ends = ends if len(ends) == 2 else [i for i in range(width) if i not in weights]
+        return ends + weights if len(ends) == 2 else []
+    is_misplaced = len(ends) == 2 and ends != [0, 1]
+    return list(range(width)) if width in (2, 3) and not is_misplaced else []
+
+
+def _graph(source: str, head: _Head, columns: list[Column]) -> Graph:
+    ends, listed, notes = columns[:2], _edge_count(columns), []
+    most = head.counts.nodes if head.counts else MAX_NODES
+    for end in ends:
+        is_stray = (end.values < 1) | (end.values > most) | (end.values != np.floor(end.values))
+        end.refuse(is_stray, f"is no node; count nodes from 1 to {most:,}")
+    i, j = [end.values.astype(np.int32) - 1 for end in ends] or np.empty((2, 0), np.int32)
+    nodes = most if head.counts else int(max(i.max(), j.max())) + 1
+    if not head.counts:
+        notes.append(
+            f"{source} has no line `nodes edges`, and was read from line {ends[0].lines[0]} on as "
+            f"{nodes:,} nodes and {listed:,} edges"
         )
-    repeats = len(pairs) - np.unique(pairs).size
-    notes = (f"edges listed again have their weights added: {repeats:,}",) if repeats else ()
-    upper = np.bincount(np.asarray(pairs), weights, nodes * nodes).reshape(nodes, nodes)
-    return graph_of(source, upper + np.triu(upper, 1).T, notes)
+    pairs = np.minimum(i, j) * nodes + np.maximum(i, j)
+    if repeats := listed - np.count_nonzero(np.bincount(pairs)):
+        notes.append(f"edges listed again have their weights added: {repeats:,}")
+    weights = columns[2].values if len(columns) == 3 else None
+    upper = np.bincount(pairs, weights, nodes * nodes).reshape(nodes, nodes)
+    return graph_of(source, upper + np.triu(upper, 1).T, tuple(notes))

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict
 
 from chipsim.errors import SpecError
 from chipsim.spec.cells import MAX_CLASSES, Column
-from chipsim.spec.table import check_size, quote, spell
+from chipsim.spec.table import check_size, folded, quote, spell
 
 MAX_NUMBERED_CLASSES = 32
 
@@ -172,10 +172,15 @@ def _fit_text_labels(column: Column, notes: list[str]) -> tuple[str, ...]:
     if not 2 <= len(labels) <= MAX_CLASSES:
         raise SpecError(
             f"{column.table.source}: a target needs 2 to {MAX_CLASSES:,} classes, but "
-            f"{quote(column.name)} has {len(labels):,}; add rows or choose another target"
+            f"{quote(column.name)} has {len(labels):,}; add rows, or choose another with --target"
         )
-    if len({label.casefold() for label in labels}) < len(labels):
-        notes.append(f"labels in {quote(column.name)} that differ only in case were kept apart")
+    spellings = {folded(label): label for label in labels}
+    if twin := next((label for label in labels if spellings[folded(label)] != label), None):
+        # Not merged: a and A are two letters, and Aa and AA two genotypes.
+        notes.append(
+            f"labels in {quote(column.name)} that differ only in case were kept apart, such as "
+            f"{quote(twin)} and {quote(spellings[folded(twin)])}; spell each class one way"
+        )
     if not column.table.has_header and column.table.input_count is None:
         _refuse_header_of_numbers(column, indices)
     return tuple(labels)
@@ -195,11 +200,11 @@ def _refuse_header_of_numbers(column: Column, indices: NDArray[np.intp]) -> None
 def _class_indices(labels: tuple[str, ...], column: Column) -> NDArray[np.intp]:
     """Return each row's index among the training labels, matched exactly or else in any case."""
     exact = {label: index for index, label in enumerate(labels)}
-    folded = {label.casefold(): index for label, index in exact.items()}
-    if len(folded) < len(exact):
-        folded = {}
+    alike = {folded(label): index for label, index in exact.items()}
+    if len(alike) < len(exact):
+        alike = {}
     found, rows = column.classes()
-    indices = np.array([exact.get(label, folded.get(label.casefold(), -1)) for label in found])
+    indices = np.array([exact.get(label, alike.get(folded(label), -1)) for label in found])
     shown = ", ".join(map(quote, labels[:12])) + (", ..." if len(labels) > 12 else "")
     column.refuse(indices[rows] < 0, f"was never seen in training, where the labels were {shown}")
     return indices[rows]

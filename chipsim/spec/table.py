@@ -1,24 +1,27 @@
 """A table whose cells are still unread: what files and arrays have in common."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from chipsim.errors import SpecError
+from chipsim.spec.notation import DecimalMark
 
 MAX_COLUMNS = 10_000
 MAX_CELLS = 50_000_000
 
+Lines = Sequence[int] | NDArray[np.intp]
 Cells = Sequence[str] | NDArray[np.float64]
 
 
 class Block(NamedTuple):
     """Consecutive rows, so that a large file is never held as text."""
 
-    lines: Sequence[int]
+    lines: Lines
     columns: Sequence[Cells]
 
 
@@ -31,16 +34,9 @@ class Table:
     blocks: Iterable[Block]
     has_header: bool = False
     input_count: int | None = None  # Arrays fix it; in a file the user picks the targets.
-    usual_decimal_mark: str = "."
+    mark: DecimalMark = field(default_factory=DecimalMark)
     first_column_number: int = 1
     notes: tuple[str, ...] = ()
-
-    def __post_init__(self) -> None:
-        if len(self.names) > MAX_COLUMNS:
-            raise SpecError(
-                f"{self.source} has {len(self.names):,} columns, but the limit is "
-                f"{MAX_COLUMNS:,}; give one row a pattern and one column an input"
-            )
 
     def bad_cell(self, line: int, column: int, value: str | float, problem: str) -> SpecError:
         """Return the error for one cell, placed as its author would look for it."""
@@ -65,6 +61,19 @@ def quote(value: str | float) -> str:
     return repr(text if len(text) <= 40 else text[:40] + "...")
 
 
+def folded(name: str) -> str:
+    """Return what is left of a name when letter case and the coding of accents are set aside."""
+    return unicodedata.normalize("NFKC", name).casefold()
+
+
+def check_width(source: str, columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise SpecError(
+            f"{source} has {columns:,} columns, but the limit is {MAX_COLUMNS:,}; "
+            "give each row a line, and each value a column"
+        )
+
+
 def check_size(source: str, rows: int, columns: int) -> None:
     """Refuse a table that would not fit comfortably in memory."""
     if rows * columns > MAX_CELLS:
@@ -82,13 +91,13 @@ def array_table(source: str, inputs: ArrayLike, targets: ArrayLike) -> Table:
             f"inputs has {len(left):,} rows but targets has {len(right):,}; "
             "give one row of each for every pattern"
         )
+    check_width(source, left.shape[1] + right.shape[1])
     check_size(source, len(left), left.shape[1] + right.shape[1])
-    columns = (_cells(column) for matrix in (left, right) for column in matrix.T)
+    columns = [_cells(column) for matrix in (left, right) for column in matrix.T]
     return Table(
         source,
         names=numbered("x", left.shape[1]) + numbered("y", right.shape[1]),
-        # Lazy, so that too many columns are refused before any is converted.
-        blocks=(Block(rows, list(columns)) for rows in [range(len(left))]),
+        blocks=[Block(range(len(left)), columns)],
         input_count=left.shape[1],
     )
 
@@ -116,6 +125,7 @@ def _matrix(role: str, values: ArrayLike) -> NDArray[Any]:
 
 
 def _cells(column: NDArray[Any]) -> Cells:
-    if column.dtype.kind in "biuf":
+    # A data frame of mixed types arrives as objects.
+    if column.dtype.kind in "biuf" or {*map(type, column)} <= {float, bool}:
         return column.astype(np.float64, copy=False)
     return ["" if cell is None else str(cell) for cell in column.tolist()]
