@@ -77,10 +77,17 @@ def test_a_file_saved_on_windows_is_read(command, folder):
         ('extends = "gone.toml"', "cannot read gone.toml"),
         ('format = 2\nextends = "learning-chip"', "format is 2"),
         ('machine = "learning-chip"', "lacks chip.tick"),
+        ('Bench board\nextends = "software"', "start a title or a remark with #"),
+        ('extends = "software"\nrule.learning_rate = 0,5', "takes a decimal point"),
+        ("extends = \u201csoftware\u201d", "straight quotation marks"),
+        ('extends =\xa0"software"', "Type an ordinary space"),
+        ('extends = "C:\\Users\\a.toml"', "Write a path with /"),
+        ('extends = "software"\nextends = "cascade"\n', "Give each key once"),
+        ('extends = "xor-boards"\nadc.bits = 9\nADC.Bits = 8', "bits twice"),
         ("", "which board it builds on"),
     ],
 )
 def test_a_bad_file_is_refused_with_its_name(folder, text, cause):
-    (folder / "mine.toml").write_text(text)
+    (folder / "mine.toml").write_bytes(text.encode())
     with pytest.raises(chipsim.SpecError, match=rf"mine\.toml.*{cause}"):
         chipsim.Rig("mine.toml")

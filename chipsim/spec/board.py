@@ -2,10 +2,7 @@
 
 import functools
 import os
-import re
-import tomllib
-from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,10 +14,10 @@ from chipsim.spec import addresses
 from chipsim.spec.catalogue import CASCADE_ONLY, CATALOGUES, CHIP, MACHINES
 from chipsim.spec.chips import ListedChip, read_chip_list
 from chipsim.spec.setting import Setting, Value
+from chipsim.spec.toml_file import check_format, read_toml, settings_in
 
 FORMAT = 1
 MAX_EXTENDS_DEPTH = 16
-MAX_FILE_BYTES = 1_000_000
 BUILT_IN = {path.stem: path for path in sorted(Path(__file__).parents[1].glob("boards/*.toml"))}
 
 
@@ -75,20 +72,11 @@ def find_setting(name: str, machine: str, board_name: str) -> Setting:
     )
 
 
-def leaves(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in table.items():
-        name = prefix + key.lower()
-        if isinstance(value, dict) and "." not in name:
-            yield from leaves(value, f"{name}.")
-        else:
-            yield name, value
-
-
 def _entry(setting: Setting, written: Any) -> Entry:
     if not isinstance(written, dict):
         return Entry(setting.parse(written), "assumed", "no reason given")
     try:
-        origins = _Written.model_validate({k.lower(): v for k, v in written.items()})
+        origins = _Written.model_validate(written)
         ((origin, source),) = origins.model_dump(exclude={"value"}, exclude_none=True).items()
     except ValueError:
         raise SpecError(
@@ -100,41 +88,10 @@ def _entry(setting: Setting, written: Any) -> Entry:
 
 def read_entries(table: Mapping[str, Any], machine: str, board_name: str) -> dict[str, Entry]:
     """Return the settings in the sections of a TOML table."""
-    entries = {}
-    for name, written in leaves(table):
-        if name in entries:
-            raise SpecError(f"{name} is set twice; remove one")
-        entries[name] = _entry(find_setting(name, machine, board_name), written)
-    return entries
-
-
-def read_toml(path: Path) -> dict[str, Any]:
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            text = file.read(MAX_FILE_BYTES + 1)
-        if len(text) > MAX_FILE_BYTES:
-            raise SpecError(f"{path} is larger than the limit of {MAX_FILE_BYTES:,} characters")
-        table = tomllib.loads(text)
-        repr(table)  # raises for nesting or a number so vast that no message could show it
-    except OSError as error:
-        raise SpecError(f"cannot read {path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise SpecError(f"{path} is not UTF-8 text, as TOML must be; save it as UTF-8") from None
-    except (ValueError, RecursionError) as error:
-        at = re.search(r"at line (\d+)", str(error))
-        line = " in " + repr(text.split("\n")[int(at[1]) - 1][:80]) if at else ""
-        hint = '. Words and quantities need quotes: "10us"' if "=" in line else ""
-        raise SpecError(f"{path} is not valid TOML: {error}{line}{hint}") from None
-    for key, count in Counter(map(str.lower, table)).most_common(1):
-        if count > 1:
-            raise SpecError(f"{path} has {key} twice, in different letter cases; remove one")
-    return {key.lower(): value for key, value in table.items()}
-
-
-def check_format(written: object, known: int) -> None:
-    if written != known:
-        fix = "upgrade it" if isinstance(written, int) else f"write format = {known}"
-        raise SpecError(f"format is {written!r}, but this chipsim reads {known}; {fix}")
+    return {
+        name: _entry(find_setting(name, machine, board_name), written)
+        for name, written in settings_in(table).items()
+    }
 
 
 def _read(name: str, path: Path, depth: int) -> Board:
@@ -142,11 +99,12 @@ def _read(name: str, path: Path, depth: int) -> Board:
     try:
         header = _Header.model_validate(table)
         check_format(header.format, FORMAT)
+        machine = header.machine and header.machine.strip().lower()
         if header.extends is not None:
             base = _find(header.extends, path.parent, depth + 1)
         else:
-            base = Board(name, header.machine or "", "", {})
-        if base.machine not in MACHINES or header.machine not in (None, base.machine):
+            base = Board(name, machine or "", "", {})
+        if base.machine not in MACHINES or machine not in (None, base.machine):
             raise SpecError(f'say which board it builds on, such as extends = "{MACHINES[0]}"')
         entries = {**base.entries, **read_entries(header.model_extra or {}, base.machine, name)}
         chips = base.chips if header.chips is None else read_chip_list(header.chips)

@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from chipsim.spec.board import Entry, read_entries, read_toml
+from chipsim.spec.board import Entry, read_entries
 from chipsim.spec.rules import FAMILIES
+from chipsim.spec.toml_file import read_toml
 
 
 class Defaults(NamedTuple):

@@ -8,13 +8,14 @@ from typing import Annotated, Any
 import pydantic
 
 from chipsim.errors import SpecError, unknown
-from chipsim.spec.board import check_format, leaves, read_toml
 from chipsim.spec.catalogue import CATALOGUES
 from chipsim.spec.numbers import whole_number
 from chipsim.spec.task import located
+from chipsim.spec.toml_file import check_format, read_toml, settings_in
 
 FORMAT = 1
 _FILES = ("trace", "plot", "save", "resume", "load")
+_WORDS = ("rule", "connect", "trace_trigger")
 _SECTIONS = {name.partition(".")[0] for catalogue in CATALOGUES.values() for name in catalogue}
 
 
@@ -104,17 +105,8 @@ def _checked(table: dict[str, Any]) -> dict[str, Any]:
 def _refuse_strays(table: object, name: str) -> None:
     """TOML puts every key below a [heading] into its table, which is easily overlooked."""
     for key, value in table.items() if isinstance(table, dict) else ():
-        if key.lower().replace("-", "_") in KEYS and not isinstance(value, dict):
+        if key.replace("-", "_") in KEYS and not isinstance(value, dict):
             raise SpecError(f"{key} stands under [{name}]; move it above the first [heading]")
-
-
-def _settings(table: dict[str, Any]) -> dict[str, Any]:
-    settings = {}
-    for name, value in leaves(table):
-        if name in settings:
-            raise SpecError(f"{name} is set twice; remove one")
-        settings[name] = value
-    return settings
 
 
 def _read(path: Path, table: dict[str, Any]) -> Experiment:
@@ -128,7 +120,10 @@ def _read(path: Path, table: dict[str, Any]) -> Experiment:
         options["board"] = str(folder / options["board"])
     for name in options.keys() & {"seed", "die", "runs"}:
         options[name] = whole_number(options[name], name, low=int(name == "runs"))
-    options["settings"] = _settings(options.get("settings", {}))
+    for name in options.keys() & _WORDS:
+        if isinstance(options[name], str):
+            options[name] = options[name].strip().lower()
+    options["settings"] = settings_in(options.get("settings", {}))
     task, runs = options.pop("task"), options.pop("runs", None)
     as_json, no_weights = options.pop("json", False), options.pop("no_weights", False)
     return Experiment(str(path), task, runs, as_json, no_weights, options)

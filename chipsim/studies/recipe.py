@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from chipsim.kernels.compiler import Array
-from chipsim.spec.board import read_toml
 from chipsim.spec.layout import node_slowdown
 from chipsim.spec.setting import Value
 from chipsim.spec.settings import Settings
+from chipsim.spec.toml_file import read_toml
 
 _REFERENCE_SPINS = 100
 
