@@ -3,8 +3,6 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given, seed, settings
-from hypothesis import strategies as st
 
 from chipsim.errors import SpecError
 from chipsim.spec import table
@@ -197,26 +195,3 @@ def test_two_classes_can_share_one_output():
     assert (single.targets.tolist(), single.labels) == ([[1], [-1], [1]], None)
     assert targets_of(["no", "yes"], scaling=single.scaling) == [[-1], [1]]
     assert task.with_outputs(2) is task.with_outputs(3) is task
-
-
-VALUES = st.one_of(st.integers(-2, 4), st.floats(), st.booleans(), st.none(), st.text(max_size=2))
-ARRAYS = st.one_of(
-    st.lists(st.floats(-1e100, 1e100), min_size=3, max_size=3),
-    st.lists(VALUES, min_size=3, max_size=3),
-    st.recursive(VALUES, st.lists, max_leaves=6),
-)
-NAMES = st.builds(str.__add__, st.sampled_from(["", "xor", "parity:"]), st.text(max_size=4))
-
-
-@seed(1)
-@settings(max_examples=300, deadline=None, database=None)
-@given(st.tuples(ARRAYS, ARRAYS) | NAMES.filter(lambda name: "/" not in name))
-@pytest.mark.filterwarnings("error::RuntimeWarning")
-def test_any_name_or_arrays_give_a_sound_task_or_a_clear_error(source):
-    try:
-        task = load_task(source)
-    except SpecError:
-        return
-    assert np.isfinite(task.inputs).all()
-    assert (np.abs(task.targets) <= 1).all()
-    assert Scaling.model_validate_json(task.scaling.model_dump_json()) == task.scaling

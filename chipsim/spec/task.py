@@ -29,7 +29,7 @@ __all__ = ["ARRAYS", "MAX_BITS", "Scaling", "Task", "TaskSource", "load_task", "
 MAX_BITS = 20
 ARRAYS = "arrays"  # the name of a task that is given as such
 
-_BUILT_IN = re.compile(r"(xor|delayed-xor)|(parity|replication)(?::(.*))?")
+_BUILT_IN = re.compile(r"(xor|delayed-xor)|(parity|replication)(?: *:(.*))?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,7 +117,7 @@ def _file_name(source: str | os.PathLike[str], folder: Path = Path()) -> str:
     name = os.fsdecode(source)
     # Unlike Path.exists, this never raises; opening the file gives the reason.
     if "\0" in name or not (re.search(r"[./\\]", name) or os.path.lexists(folder / name)):
-        size = re.search(r"\d+$", name)
+        size = re.search(r"\d{1,9}$", name)
         bits = size[0] if size else "N"
         raise unknown(
             "task",
