@@ -286,3 +286,15 @@ def test_a_bit_time_too_short_for_its_accesses_is_refused(too_short):
     rig = chipsim.train("delayed-xor", **options, settings={"rule.bit_time": "165us"}).rig
     with pytest.raises(chipsim.SpecError, match="use at least 165us"):
         rig.set({"rule.bit_time": too_short})
+
+
+def test_pineda_changes_no_weight_while_the_network_oscillates():
+    # Three inverters in a ring, with a loop gain past 8, have no stable state.
+    ring = np.zeros((6, 6))
+    ring[3, 2] = ring[4, 3] = ring[2, 4] = -2.5
+    ring[2, 0] = 0.01
+    rig = chipsim.Rig("software", settings=PLAIN)
+    lesson = {"rule": "recurrent-backprop", "layers": "2-2-1", "connect": "full"}
+    rig.load("xor", **lesson)
+    rig.write_weights(ring)
+    assert rig.train("xor", patterns=4, **lesson).weights == ring.tolist()

@@ -12,6 +12,7 @@ import numpy as np
 from chipsim.kernels.compiler import Array, Record, inner, kernel
 
 FORWARD, RELAXING, CONTINUOUS = range(3)
+_RUNAWAY_ERROR = 1e12
 IDEAL = np.dtype(
     [
         ("dynamics", np.int64),
@@ -139,7 +140,8 @@ def differentiate(
     """Fill in the gradient of the mean of `misses` squared, at the present states.
 
     The errors solve z = dE/ds + W'(f' z). Without feedback one backward pass does it, which is
-    backpropagation; with feedback they relax to it, which is Pineda's rule.
+    backpropagation; with feedback they relax to it, which is Pineda's rule. They fail to
+    where the states are at no stable fixed point, and there is then no gradient.
     """
     core = cores[0]
     errors, aims = scratch[0], scratch[1]
@@ -162,5 +164,8 @@ def differentiate(
             move = core.error_relaxation * (aims[neuron] - errors[neuron])
             errors[neuron] += move
             largest = max(largest, abs(move))
-        if not largest >= core.stability:
+        if not relaxing or largest < core.stability:
+            return
+        if largest > _RUNAWAY_ERROR:
             break
+    gradient[:] = 0.0
