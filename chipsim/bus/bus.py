@@ -11,6 +11,7 @@ import simpy
 
 from chipsim.bus.registers import Register
 from chipsim.errors import SpecError, unknown
+from chipsim.kernels.compiler import Array
 from chipsim.spec.faults import DATA_LINES, HANDSHAKE_LINES
 from chipsim.spec.settings import Settings
 from chipsim.state import Stateful
@@ -101,7 +102,7 @@ class RegisterBus(Bus):
         super().__init__(env, settings)
 
     def configure(self, settings: Settings) -> None:
-        self.tick_ns = settings.tick_ns
+        self.settings, self.tick_ns = settings, settings.tick_ns
         self.latency_ns = settings.whole("bus.latency")
 
     def write(self, device: str, register: Register, data: bytes, index: int = 0) -> Process[None]:
@@ -149,6 +150,29 @@ class RegisterBus(Bus):
     @abstractmethod
     def _read(self, device: str, register: Register, count: int, index: int) -> Process[bytes]: ...
 
+    @abstractmethod
+    def write_ns(self, device: str, register: Register, count: int, index: int) -> int:
+        """Return how long a write takes from a tick on, with its device selected."""
+
+    @abstractmethod
+    def read_ns(self, device: str, register: Register, count: int, index: int) -> int: ...
+
+    def selecting_ns(self, chips: Array) -> int:
+        """Return the time spent on selecting these chips in turn, by their places in `devices`."""
+        return 0
+
+    def is_undisturbed(self) -> bool:
+        """Say whether messages sent now would take `write_ns` and `read_ns`, whole and unseen."""
+        now_ns = int(self.env.now)
+        return not (
+            self.recorder or self._any_stuck or self.free_ns > now_ns or now_ns % self.tick_ns
+        )
+
+    def hold(self, duration_ns: int, chips: Array) -> simpy.Event:
+        """Keep the undisturbed bus for a series of messages, to these chips among others."""
+        self.free_ns = int(self.env.now) + duration_ns
+        return self.env.timeout(duration_ns)
+
     def stick(self, line: str, level: int) -> None:
         self._stuck[self._lines.index(line)] = level
         self._any_stuck = True
@@ -194,12 +218,18 @@ class RegisterBus(Bus):
                 by_line[line][1].append(value)
             self.draw(0, [(line, *columns) for line, columns in by_line.items()])
 
+    def _over_after_ns(self, duration_ns: int) -> int:
+        """The devices act on their own clock, so a message takes effect on the next tick."""
+        return -(-(self.latency_ns + duration_ns) // self.tick_ns) * self.tick_ns
+
     def _occupy(self, duration_ns: int, edges: Callable[[], Edges]) -> simpy.Event:
         """Take the bus after any earlier message. Return the event of this one's end."""
         now_ns = int(self.env.now)
-        start_ns = max(now_ns, self.free_ns) + self.latency_ns
-        # The devices act on their own clock, so a message takes effect on the next tick.
-        self.free_ns = -(-(start_ns + duration_ns) // self.tick_ns) * self.tick_ns
+        taken_ns = max(now_ns, self.free_ns)
+        start_ns, self.free_ns = (
+            taken_ns + self.latency_ns,
+            self._over_after_ns(taken_ns + duration_ns),
+        )
         self._last = start_ns, edges
         if self.recorder:
             self.draw(start_ns, edges())

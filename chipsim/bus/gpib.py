@@ -24,6 +24,7 @@ from chipsim.bus.bus import Device, Edges, Process, RegisterBus
 from chipsim.bus.registers import Register
 from chipsim.bus.word import Word
 from chipsim.errors import BusError, SpecError
+from chipsim.kernels.compiler import Array
 from chipsim.spec import addresses
 from chipsim.spec.faults import DATA_LINES
 from chipsim.spec.settings import Settings
@@ -92,6 +93,23 @@ class Gpib(RegisterBus):
         yield self._message(address, _CONTROLLER, data)
         return self.garbled(data)
 
+    def write_ns(self, device: str, register: Register, count: int, index: int) -> int:
+        return self._over_after_ns(self._message_ns(_WRITE.size + count * register.word.size))
+
+    def read_ns(self, device: str, register: Register, count: int, index: int) -> int:
+        sizes = _READ.size, count * register.word.size
+        return sum(self._over_after_ns(self._message_ns(size)) for size in sizes)
+
+    def selecting_ns(self, chips: Array) -> int:
+        if len(self._slots) == 1:
+            return 0
+        changes = np.count_nonzero(np.diff(chips, prepend=self.selected))
+        return int(changes) * self._over_after_ns(self._message_ns(_WRITE.size + _SELECT.size))
+
+    def hold(self, duration_ns: int, chips: Array) -> simpy.Event:
+        self.selected = int(chips[-1]) if chips.size else self.selected
+        return super().hold(duration_ns, chips)
+
     def sense(self, level: int) -> Process[dict[str, int]]:
         """Drive every line to a level with no device addressed, and return what is on them."""
         yield self._occupy(self._byte_ns, list)
@@ -116,9 +134,13 @@ class Gpib(RegisterBus):
         slot = f", chip select {self._slots[name]}" if name in self._slots else ""
         raise BusError(f"bus error: {name} does not answer at GPIB address {address}{slot}")
 
+    def _message_ns(self, size: int) -> int:
+        return (_ADDRESSING_BYTES + size) * self._byte_ns
+
     def _message(self, talker: int, listener: int, data: bytes) -> simpy.Event:
-        duration_ns = (_ADDRESSING_BYTES + len(data)) * self._byte_ns
-        return self._occupy(duration_ns, lambda: self._edges(talker, listener, data))
+        return self._occupy(
+            self._message_ns(len(data)), lambda: self._edges(talker, listener, data)
+        )
 
     def _edges(self, talker: int, listener: int, data: bytes) -> Edges:
         sent = np.frombuffer(self.garbled(_addressing(talker, listener) + data), np.uint8)

@@ -76,6 +76,12 @@ class Vme(RegisterBus):
         yield self._transfer(address, data, is_write=False)
         return data
 
+    def write_ns(self, device: str, register: Register, count: int, index: int) -> int:
+        address = self._address(device, register, index)
+        return self._over_after_ns(self._transfer_ns(address, count * register.word.size))
+
+    read_ns = write_ns
+
     def _address(self, device: str, register: Register, index: int) -> int:
         window = self._windows[device]
         stride = 0x1000 if len(window) == addresses.CHIP_WINDOW else 0x100_0000
@@ -111,18 +117,18 @@ class Vme(RegisterBus):
     def _is_block(self, size: int) -> bool:
         return 0 < self._block_from <= size
 
-    def _transfer(self, address: int, data: bytes, is_write: bool) -> simpy.Event:
-        last = address + len(data) - 1
+    def _transfer_ns(self, address: int, size: int) -> int:
+        last = address + size - 1
         words = last // 2 - address // 2 + 1
-        addressed = (
-            last // _BLOCK_BYTES - address // _BLOCK_BYTES + 1
-            if self._is_block(len(data))
-            else words
-        )
-        duration_ns = (
+        blocks = last // _BLOCK_BYTES - address // _BLOCK_BYTES + 1
+        addressed = blocks if self._is_block(size) else words
+        return (
             addressed * (self._setup_ns + self._cycle_ns)
             + (words - addressed) * self._block_cycle_ns
         )
+
+    def _transfer(self, address: int, data: bytes, is_write: bool) -> simpy.Event:
+        duration_ns = self._transfer_ns(address, len(data))
         return self._occupy(duration_ns, lambda: self._edges(address, data, is_write))
 
     def _edges(self, address: int, data: bytes, is_write: bool) -> Edges:

@@ -203,6 +203,7 @@ class BoardsDriver(Measures):
         if not self._in_lesson:
             yield from self.enter_lesson()
         if trials not in self._measurements:
+            trials.check(self.harness.links + self.neurons)
             self._measurements[trials] = self._compile(trials)
         batch, weights_v, inputs_v, deltas_v, outputs_v, states_v = self._measurements[trials]
         weights_v[:], deltas_v[:] = self.weights_v, trials.deltas

@@ -154,7 +154,9 @@ class ChipDriver(WholeWeights):
         return levels.reshape(count, -1)
 
     def _read_levels(self, register: registers.Register, count: int) -> Process[Array]:
-        data = yield from self.bus.read(ANALYZER, register, count)
+        return self._levels(register, (yield from self.bus.read(ANALYZER, register, count)))
+
+    def _levels(self, register: registers.Register, data: bytes) -> Array:
         return (register.word.unpack_many(data)["code"] + 0.5) / self._reading_scale
 
     # The data generator
@@ -163,7 +165,7 @@ class ChipDriver(WholeWeights):
         network = self.lesson.network
         if not self._in_lesson:
             self._in_lesson = True
-            yield from self._start(0, 0, passes=0)
+            yield from self._start(self._play_word(0, 0, passes=0))
             neurons = np.arange(self.neurons)
             neurons = neurons[
                 np.isin(neurons // TILE_NEURONS, [a for a, b in self._in_use() if a == b])
@@ -219,15 +221,18 @@ class ChipDriver(WholeWeights):
     def _send_program(self, program: Program) -> Process[tuple[int, int]]:
         return self._programs.find_or_send(self._assembled(program).words)
 
-    def _start(
+    def _play_word(
         self, first: int, end: int, passes: int, row: int = 0, listed: bool = False
-    ) -> Process[None]:
-        play = registers.PLAY.word.pack(
+    ) -> bytes:
+        return registers.PLAY.word.pack(
             first=first, end=end, listed=listed, hold=self._in_lesson, passes=passes, row=row
         )
+
+    def _start(self, play: bytes) -> Process[None]:
         return self.bus.write(GENERATOR, registers.PLAY, play)
 
-    def _play_once(self, program: Program, row: int | None = None) -> Process[None]:
+    def _ready(self, program: Program, row: int | None) -> Process[bytes]:
+        """Send whatever one pass lacks, and return the word that starts it."""
         if row is not None:
             yield from self._enter_lesson()
             if not self._table_fits:
@@ -235,7 +240,10 @@ class ChipDriver(WholeWeights):
                     yield from self._send_patterns(np.array([row]))
                 self._row_sent, row = row, 0
         first, end = yield from self._send_program(program)
-        yield from self._start(first, end, passes=1, row=row or 0)
+        return self._play_word(first, end, passes=1, row=row or 0)
+
+    def _play_once(self, program: Program, row: int | None = None) -> Process[None]:
+        yield from self._start((yield from self._ready(program, row)))
         yield from self._await(self._assembled(program), 1)
 
     def play_burst(
@@ -251,7 +259,7 @@ class ChipDriver(WholeWeights):
             )
             yield from self.bus.write(GENERATOR, registers.PLAYLIST, playlist)
             first, end = yield from self._send_program(program)
-            yield from self._start(first, end, passes=rows.size, listed=True)
+            yield from self._start(self._play_word(first, end, passes=rows.size, listed=True))
         microcode = self._assembled(program)
         until_deadline = -((int(self.env.now) - deadline_ns) // microcode.duration_ns)
         count = min(count, max(until_deadline, 1))

@@ -7,22 +7,32 @@ A node is nudged through its synapse from the bias.
 import numpy as np
 
 from chipsim.bus import registers
-from chipsim.bus.bus import Process
-from chipsim.control import chip_synapses, program
+from chipsim.bus.bus import Process, RegisterBus
+from chipsim.bus.rounds import Rounds, RoundsPlayer
+from chipsim.control import program
 from chipsim.control.chip_driver import ChipDriver
+from chipsim.control.chip_links import ChipLinks
 from chipsim.control.measures import Example, Measures, Trials
 from chipsim.errors import SpecError
 from chipsim.kernels.compiler import Array
+from chipsim.spec.layout import Layout
 from chipsim.spec.lesson import Lesson
 from chipsim.spec.settings import Settings
 
 _SETTLE = program.recall(program.SETTLE)
+_NO_TRIALS = Trials([])
 
 
 class MeasuringChipDriver(ChipDriver, Measures):
     STATE = ("_wanted", "_stored")
     _wanted: Array | None = None  # the rule's weights
     _stored: Array | None = None  # what the chips hold: whole numbers, perhaps perturbed
+
+    def __init__(
+        self, bus: RegisterBus, player: RoundsPlayer, settings: Settings, layout: Layout
+    ) -> None:
+        super().__init__(bus, settings, layout)
+        self._player = player
 
     def attach(self, lesson: Lesson) -> None:
         network = lesson.network
@@ -35,14 +45,8 @@ class MeasuringChipDriver(ChipDriver, Measures):
         is_new = self._lesson is None or self._lesson.network != network
         super().attach(lesson)
         if is_new and not network.two_way:
-            targets, sources = np.nonzero(network.links)
-            self._links = chip_synapses.Links(self.placement[targets], self.placement[sources])
-            self._wanted, self._stored = np.zeros(targets.size), np.zeros(targets.size)
-            self._link_of_knob = np.concatenate(
-                [np.arange(targets.size), np.zeros(network.size, np.int64)]
-            )
-            from_bias = np.flatnonzero(sources == network.bias)
-            self._link_of_knob[targets.size + targets[from_bias]] = from_bias
+            self._links = ChipLinks(network, self.placement, self.layout.chips)
+            self._wanted, self._stored = np.zeros((2, np.count_nonzero(network.links)))
         elif is_new:
             self._wanted = self._stored = None
 
@@ -72,31 +76,36 @@ class MeasuringChipDriver(ChipDriver, Measures):
             registers.GENERATOR, registers.COUNTERS, registers.COUNTERS.word.pack(presented=pattern)
         )
 
-    def _store(self, weights: Array) -> Process[None]:
-        assert self._stored is not None
-        changed = np.flatnonzero(weights != self._stored)
-        self._stored[:] = weights
-        return self._links.write(self.bus, changed, weights)
+    def _changes(self, trials: Trials, first: int, end: int) -> tuple[Array, bytes]:
+        assert self._wanted is not None and self._stored is not None
+        return self._links.changes(
+            self._wanted, self._stored, self.largest_weight, trials, first, end
+        )
 
     def write(self, weights: Array) -> Process[None]:
-        assert self._wanted is not None
-        self._wanted[:] = np.rint(weights)
-        return self._store(self._wanted)
+        np.rint(weights, out=self._wanted)
+        rewrites, words = self._changes(_NO_TRIALS, 0, 0)
+        if words:
+            yield from self._player.play(Rounds(rewrites, words))
 
     def measure(self, example: Example, trials: Trials) -> Process[Array]:
-        assert self._wanted is not None
-        outputs = np.empty((len(trials), self.lesson.network.layers[-1]))
-        for trial, span in enumerate(trials.spans()):
-            weights = self._wanted.copy()
-            weights[self._link_of_knob[trials.knobs[span]]] += trials.deltas[span]
-            yield from self._store(np.clip(weights, -self.largest_weight, self.largest_weight))
-            yield from self._play_once(_SETTLE, example.row)
-            outputs[trial] = (yield from self.collect(1))[0]
-            if trials.reads_states and not trial:
-                states = (yield from self.read_states())[self.placement]
-                self.states = np.clip(states / self._linear_share, -1, 1)
-        yield from self._store(self._wanted)
-        return outputs
+        play = yield from self._ready(_SETTLE, example.row)
+        captures = b""
+        if trials.reads_states:
+            captures = yield from self._play_trials(play, trials, 0, 1)
+            states = (yield from self.read_states())[self.placement]
+            self.states = np.clip(states / self._linear_share, -1, 1)
+        captures += yield from self._play_trials(play, trials, trials.reads_states, len(trials))
+        return self._levels(registers.CAPTURES, captures).reshape(len(trials), -1)
+
+    def _play_trials(self, play: bytes, trials: Trials, first: int, end: int) -> Process[bytes]:
+        settle, outputs = self._assembled(_SETTLE), self.lesson.network.layers[-1]
+        rounds = Rounds(
+            *self._changes(trials, first, end), end - first, play, settle.duration_ns, outputs
+        )
+        captures = yield from self._player.play(rounds)
+        self.ledger.charge_all(settle.ns_by_step, end - first)
+        return captures
 
     def respond(self, rows: Array) -> Process[Array]:
         return self.recall(_SETTLE, rows)

@@ -52,39 +52,3 @@ def read(bus: RegisterBus, chips: Iterable[Chip], neurons: int) -> Process[Array
             weights[rows, columns] = values * (1 - fields["cut_into_row"])
             weights[columns, rows] = values * (1 - fields["cut_into_column"])
     return weights
-
-
-class Links:
-    """Where some one-way links are on the chips, to rewrite a few of them."""
-
-    def __init__(self, targets: Array, sources: Array) -> None:
-        self._into_row = targets > sources
-        row_chips, rows = np.divmod(np.maximum(targets, sources), TILE_NEURONS)
-        column_chips, columns = np.divmod(np.minimum(targets, sources), TILE_NEURONS)
-        self._chips = list(map(chip_name, row_chips.tolist(), column_chips.tolist()))
-        first_of_row = np.where(
-            row_chips == column_chips, rows * (rows - 1) // 2, rows * TILE_NEURONS
-        )
-        self._words = (first_of_row + columns).tolist()
-
-    def write(self, bus: RegisterBus, links: Array, weights: Array) -> Process[None]:
-        """Write `weights[links]`, with one message for each run of neighbouring words."""
-        run: list[bytes] = []
-        chosen = links.tolist()
-        for link, following in zip(chosen, [*chosen[1:], None], strict=False):
-            weight, into_row = int(weights[link]), bool(self._into_row[link])
-            run.append(
-                SYNAPSES.word.pack(
-                    cut_into_row=not into_row,
-                    cut_into_column=into_row,
-                    negative=weight < 0,
-                    magnitude=abs(weight),
-                )
-            )
-            chip, word = self._chips[link], self._words[link]
-            if following is None or (self._chips[following], self._words[following]) != (
-                chip,
-                word + 1,
-            ):
-                yield from bus.write(chip, SYNAPSES, b"".join(run), word + 1 - len(run))
-                run.clear()

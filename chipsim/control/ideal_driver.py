@@ -130,6 +130,7 @@ class IdealDriver(Differentiates):
 
     def _measure(self, example: Example, trials: Trials) -> Array:
         task = self.lesson.task
+        trials.check(self._knobs.size)
         outputs = np.empty((len(trials), task.targets.shape[1]))
         ideal.measure(
             *self._arrays,

@@ -10,6 +10,7 @@ import numpy as np
 from chipsim.bus.bus import Process
 from chipsim.control.driver import Driver
 from chipsim.control.tally import Tally
+from chipsim.errors import SpecError
 from chipsim.kernels.compiler import Array
 from chipsim.spec.settings import Settings
 
@@ -32,6 +33,20 @@ class Trials:
         self.knobs = np.array([knob for knobs in knobs_by_trial for knob in knobs], np.int64)
         self.deltas = np.zeros(self.knobs.size)
         self.reads_states = reads_states  # every neuron is read in the first trial
+        self._lowest, self._highest = int(self.knobs.min(initial=0)), int(self.knobs.max(initial=0))
+
+    def check(self, knobs: int) -> None:
+        """Refuse trials that do not fit a network: the kernels check no index."""
+        if self._lowest < 0 or self._highest >= knobs:
+            raise SpecError(
+                f"the trials turn knobs {self._lowest} to {self._highest}, but the network's are "
+                f"0 to {knobs - 1}: its weights, and then its nodes"
+            )
+        if self.deltas.shape != self.knobs.shape:
+            raise SpecError(
+                f"the trials have deltas of shape {self.deltas.shape} for {self.knobs.size} "
+                "knobs; fill them in place, with `deltas[:] = ...`"
+            )
 
     def __len__(self) -> int:
         return self.starts.size - 1

@@ -5,6 +5,7 @@ SYNAPSES   a word for each two-way synapse: sign, magnitude, and a cut for each 
 CLAMPS     a word for each neuron of a learning chip: whether it is clamped, and to what level.
 """
 
+import functools
 from collections.abc import Callable
 
 import numpy as np
@@ -17,6 +18,26 @@ from chipsim.kernels import chip_learning, sequencer
 from chipsim.kernels.compiler import Array
 from chipsim.kernels.lanes import WIDTH
 
+# The row and column of each word, on a synapse chip and on a learning chip.
+WORD_ORDER = np.stack(
+    [
+        np.resize(np.column_stack(registers.synapse_order(kind)), (WIDTH**2, 2))
+        for kind in (False, True)
+    ]
+)
+
+
+@functools.cache
+def _fields_of_every_word() -> Array:
+    fields = registers.SYNAPSES.word.unpack_many(np.arange(2**16, dtype=">u2").tobytes())
+    names = "cut_into_row", "cut_into_column", "negative", "magnitude"
+    return np.column_stack([fields[name].astype(np.uint8) for name in names])
+
+
+def synapse_fields(data: bytes) -> Array:
+    """Return words of SYNAPSES as the kernels take them."""
+    return _fields_of_every_word().take(np.frombuffer(data, ">u2"), axis=0)
+
 
 def _flags(masks: Array) -> Array:
     return np.unpackbits(masks.astype("<u4").view(np.uint8), bitorder="little").reshape(-1, WIDTH)
@@ -28,46 +49,31 @@ class ChipPort(Device):
     ) -> None:
         self._array, self._row = array, row
         self._before_access = before_access
-        self._dead = array.synapses["dead"]
-        self._into_row = array.block_of[row, column]
-        self._into_column = array.block_of[column, row]
+        self._is_dead = array.synapses["dead"][array.block_of[row, column], ...].item
+        self.blocks = np.array([array.block_of[row, column], array.block_of[column, row]])
         self._rows, self._columns = registers.synapse_order(row == column)
         self.words = {registers.SYNAPSES: self._rows.size}
         if row == column:
             self.words[registers.CLAMPS] = WIDTH
 
     def answers(self) -> bool:
-        return not self._dead[self._into_row]
-
-    def _synapses_at(self, index: int, count: int) -> tuple[Array, Array]:
-        return self._rows[index : index + count], self._columns[index : index + count]
+        return not self._is_dead()
 
     def write(self, register: Register, index: int, data: bytes) -> None:
         self._before_access()
-        fields = register.word.unpack_many(data)
-        if register is registers.SYNAPSES:
-            self._write_synapses(index, fields)
-        else:
-            self._write_clamps(index, fields)
-
-    def _write_synapses(self, index: int, fields: dict[str, Array]) -> None:
-        rows, columns = self._synapses_at(index, fields["negative"].size)
         array = self._array
-        magnitude = fields["magnitude"] & int(array.core["max_weight"])  # it has no more bits
-        for block, targets, sources, cut in (
-            (self._into_row, rows, columns, fields["cut_into_row"]),
-            (self._into_column, columns, rows, fields["cut_into_column"]),
-        ):
+        if register is registers.SYNAPSES:
             chip_learning.write_synapses(
+                array.cores,
                 array.blocks,
                 array.synapses,
-                block,
-                targets,
-                sources,
-                fields["negative"],
-                magnitude,
-                cut,
+                self.blocks,
+                WORD_ORDER,
+                index,
+                synapse_fields(data),
             )
+        else:
+            self._write_clamps(index, register.word.unpack_many(data))
 
     def _write_clamps(self, index: int, fields: dict[str, Array]) -> None:
         array = self._array
@@ -83,10 +89,8 @@ class ChipPort(Device):
     def read(self, register: Register, index: int, count: int) -> bytes:
         if self._array.core["remaining"]:  # else no weight can move, and the nodes can lag behind
             self._before_access()
-        rows, columns = self._synapses_at(index, count)
-        into_row, into_column = (
-            self._array.synapses[b] for b in (self._into_row, self._into_column)
-        )
+        rows, columns = self._rows[index:][:count], self._columns[index:][:count]
+        into_row, into_column = (self._array.synapses[block] for block in self.blocks)
         weights = into_row["weight"][columns, rows]
         return register.word.pack_many(
             cut_into_row=1 - _flags(into_row["conducts"])[columns, rows],

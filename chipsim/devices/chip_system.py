@@ -6,15 +6,16 @@ import numpy as np
 import simpy
 
 from chipsim.bus.bus import Device
-from chipsim.bus.registers import ANALYZER, GENERATOR
+from chipsim.bus.registers import ANALYZER, GENERATOR, PLAY
+from chipsim.bus.rounds import Rounds
 from chipsim.devices import chip_faults
 from chipsim.devices.analyzer import DataAnalyzer
 from chipsim.devices.chip_array import ChipArray
-from chipsim.devices.chip_port import ChipPort
+from chipsim.devices.chip_port import WORD_ORDER, ChipPort, synapse_fields
 from chipsim.devices.chip_signals import ChipSignals
 from chipsim.devices.generator import DataGenerator
 from chipsim.devices.hardware import Hardware
-from chipsim.kernels import chip_probes, sequencer
+from chipsim.kernels import chip_probes, rewrites, sequencer
 from chipsim.kernels.compiler import Array
 from chipsim.spec.chips import chip_name
 from chipsim.spec.faults import Fault
@@ -40,8 +41,10 @@ class ChipSystem(Hardware):
         self.array = array = ChipArray(settings, layout, seed, die)
         self.generator = generator = DataGenerator(array, settings, self.catch_up)
         self.analyzer = DataAnalyzer(array, settings, self.catch_up)
+        ports = {chip_name(*chip): ChipPort(array, *chip, self.catch_up) for chip in layout.chips}
+        self._blocks_of_chip = np.array([port.blocks for port in ports.values()])
         self.devices: dict[str, Device] = {
-            **{chip_name(*chip): ChipPort(array, *chip, self.catch_up) for chip in layout.chips},
+            **ports,
             GENERATOR: generator,
             ANALYZER: self.analyzer,
         }
@@ -61,6 +64,7 @@ class ChipSystem(Hardware):
         self._recorder: Recorder | None = None
         self._changes_seen = 0
         self._remaining, self._is_held = array.cores["remaining"].item, array.cores["hold"].item
+        self._dead, self._program_ticks = array.synapses["dead"], generator.program["ticks"]
         self._most_ticks = max(1, _BLOCK_TICKS_A_CALL // array.blocks.size)
         sequencer.advance(
             *self._machine, array.history.shape[1]
@@ -90,6 +94,36 @@ class ChipSystem(Hardware):
                 self.time_ns += ticks * self._tick_ns
             else:
                 self._run_free(ticks)
+
+    def can_take(self, rounds: Rounds) -> bool:
+        """Say whether the nodes will be held but for each round's wait, and every chip answers."""
+        self.catch_up()
+        if self._recorder or self._remaining() or not self._is_held() or any(self._dead.tolist()):
+            return False
+        play = PLAY.word.unpack(rounds.play)
+        ticks = play["passes"] * sum(self._program_ticks[play["first"] : play["end"]].tolist())
+        return bool(
+            play["hold"] and ticks * self._tick_ns == rounds.wait_ns and ticks <= self._most_ticks
+        )
+
+    def take(self, rounds: Rounds) -> bytes:
+        """Play rounds that `can_take` has passed, and return their captures."""
+        readings = np.empty((rounds.measured, rounds.outputs), np.int8)
+        ticks, end = rounds.wait_ns // self._tick_ns, rounds.measured + 1
+        sent = rounds.rewrites, synapse_fields(rounds.words), self.generator.command(rounds.play)
+        stride = self._most_ticks // max(ticks, 1)
+        for first in range(0, end, stride):
+            rewrites.play_rounds(
+                *self._machine,
+                self._blocks_of_chip,
+                WORD_ORDER,
+                *sent,
+                ticks,
+                readings,
+                first,
+                min(first + stride, end),
+            )
+        return readings.tobytes()
 
     def _run_free(self, ticks: int) -> None:
         """Run idle ticks. Once the state repeats, at rest or oscillating, skip whole periods.

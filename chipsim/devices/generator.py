@@ -65,7 +65,7 @@ class DataGenerator(Device, Stateful):
         self._before_access()
         core, word, neurons = self._array.core, register.word, self.channels.size
         if register is registers.PLAY:
-            sequencer.start(self._array.cores, *self._capacities, *word.unpack(data).values())
+            sequencer.start(self._array.cores, *self.command(data))
         elif register is registers.PROGRAM:
             for k in range(len(data) // word.size):
                 self._store_instruction(index + k, word.unpack(data[k * word.size :][: word.size]))
@@ -84,6 +84,10 @@ class DataGenerator(Device, Stateful):
             for name, value in word.unpack(data).items():
                 if name in _READ_BACK:
                     core[name] = value % 2**62
+
+    def command(self, play: bytes) -> tuple[int, ...]:
+        """Return a word of PLAY as `sequencer.start` takes it."""
+        return (*self._capacities, *registers.PLAY.word.unpack(play).values())
 
     def _store_instruction(self, address: int, word: dict[str, float]) -> None:
         ticks, reference_a = word["duration_ns"] // self._tick_ns, self._array.reference_a

@@ -66,25 +66,38 @@ def _with_bit(mask: int, lane: int, value: bool) -> int:
     return mask | 1 << lane if value else mask & ~(1 << lane)
 
 
+@inner
+def _store(core: Record, stored: Record, lane: int, column: int, word: Array, cut: int) -> None:
+    """Store one direction of a synapse. Minus zero disconnects; a stuck counter stays."""
+    stored.conducts[column] = _with_bit(stored.conducts[column], lane, not cut)
+    if not stored.stuck[column] >> lane & 1:
+        negative, magnitude = word[2], word[3] & core.max_weight  # it has no more bits
+        stored.weight[column, lane] = -magnitude if negative else magnitude
+        connected = magnitude > 0 or not negative
+        stored.connected[column] = _with_bit(stored.connected[column], lane, connected)
+
+
 @kernel
 def write_synapses(
+    cores: Array,
     blocks: Array,
     synapses: Array,
+    chip_blocks: Array,
+    order: Array,
     index: int,
-    targets: Array,
-    sources: Array,
-    negative: Array,
-    magnitude: Array,
-    cut: Array,
+    fields: Array,
 ) -> None:
-    """Store one direction of some synapses. Minus zero disconnects; a stuck counter stays."""
-    stored = synapses[index]
-    stored.written = 1
-    for k in range(targets.size):
-        lane, column = targets[k], sources[k]
-        stored.conducts[column] = _with_bit(stored.conducts[column], lane, not cut[k])
-        if not stored.stuck[column] >> lane & 1:
-            stored.weight[column, lane] = -magnitude[k] if negative[k] else magnitude[k]
-            connected = magnitude[k] > 0 or not negative[k]
-            stored.connected[column] = _with_bit(stored.connected[column], lane, connected)
-    _convert(blocks[index], stored)
+    """Store words in the chip whose blocks lead into its row and into its column.
+
+    `order[is_learning_chip, word]` is the word's row and column, and each of `fields` is
+    (cut into row, cut into column, negative, magnitude).
+    """
+    into_row, into_column = chip_blocks[0], chip_blocks[1]
+    pairs = order[1 if into_row == into_column else 0]
+    for k in range(len(fields)):
+        word, row, column = fields[k], pairs[index + k, 0], pairs[index + k, 1]
+        _store(cores[0], synapses[into_row], row, column, word, word[0])
+        _store(cores[0], synapses[into_column], column, row, word, word[1])
+    for block in chip_blocks[: 1 if into_row == into_column else 2]:
+        synapses[block].written = 1
+        _convert(blocks[block], synapses[block])

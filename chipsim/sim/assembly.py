@@ -9,6 +9,7 @@ import simpy
 from chipsim.bus.bus import Bus, RegisterBus
 from chipsim.bus.gpib import Gpib
 from chipsim.bus.io_port import IoPort
+from chipsim.bus.rounds import RoundsPlayer
 from chipsim.bus.vme import Vme
 from chipsim.control.boards_annealing import AnnealingBoardsDriver
 from chipsim.control.chip_measuring import MeasuringChipDriver
@@ -75,7 +76,7 @@ def assemble(
         bus = Vme(env, system.devices, settings, layout)
     else:
         bus = Gpib(env, system.devices, settings)
-    return system, bus, MeasuringChipDriver(bus, settings, layout)
+    return system, bus, MeasuringChipDriver(bus, RoundsPlayer(bus, system), settings, layout)
 
 
 def suits(driver: Driver, network: Network) -> bool:
