@@ -12,13 +12,14 @@ from chipsim.spec.cells import Column, read_columns
 from chipsim.spec.data_file import lines_of, open_data, pieces
 from chipsim.spec.delimited import RowReader, find_separator
 from chipsim.spec.graph import MAX_NODES, Graph, graph_of, refuse_size
+from chipsim.spec.notation import is_number
 from chipsim.spec.table import Table, numbered
 
 MAX_FILE_BYTES = 300_000_000  # room for every pair of the most nodes
 
 # A % that ends a number is a spreadsheet's percentage, and must not be dropped.
 _COMMENT = re.compile(r"#.*|%(?<!\d%)(?<!\d %).*|%.*\w.*|^[ \t]*c([ \t].*)?$", re.MULTILINE)
-_TWO_NUMBERS = re.compile(r'[\s,;|"]*[-+]?\d[\d.e+]*+[\s,;|"]+[-+.\N{MINUS SIGN}]*\d')
+_CELL = re.compile(r'[^\s,;|"]+')
 _LETTER = re.compile(r"[^\W\deE]")  # but for an exponent's
 _COUNTS = re.compile(r'[\s,;|"]*(\d{1,18})[\s,;|"]+(\d{1,18})[\s,;|"]*')
 _END_NAME = re.compile(r"from|to|source|target|src|dst|[ijuv]|(end)?nodes?[ _]?[12ab]")
@@ -64,16 +65,17 @@ def _read_head(source: str, lines: Iterator[str], *, may_count: bool) -> _Head:
     head, above_edges = _Head(0, None, ""), None
     for number, line in enumerate(lines, 1):
         if may_count and not head.counts and (pair := _COUNTS.fullmatch(line)):
-            counts = _Counts(number, int(pair[1]), int(pair[2]), _names_two_ends(head.header))
+            counts = _Counts(number, int(pair[1]), int(pair[2]), _is_header(head.header))
             refuse_size(source, counts.nodes)
             head, above_edges = head._replace(counts=counts), None
-        elif _TWO_NUMBERS.match(line):
-            # With words, it is a title if the counts follow, and else a damaged edge.
+        elif _is_like_an_edge(line, head.header):
+            # With words, it is a title if the counts or a header follow, and else a damaged edge.
             above_edges = above_edges or head
             if head.counts or not _LETTER.search(line):
                 break
         elif re.search(r"\w", line):
             head = head._replace(header=line)
+            above_edges = None if _is_header(line) else above_edges
         head = head._replace(lines=number)
     if not (above_edges or head.counts):
         raise SpecError(
@@ -83,8 +85,16 @@ def _read_head(source: str, lines: Iterator[str], *, may_count: bool) -> _Head:
     return above_edges or head
 
 
-def _names_two_ends(header: str) -> bool:
-    names = re.findall(r"\w+", header.lower())
+def _is_like_an_edge(line: str, above: str) -> bool:
+    """Be generous, since a damaged first edge must be refused, not pass for a title."""
+    numbers = list(map(is_number, _CELL.findall(line)))
+    if _is_header(above):
+        return any(numbers)
+    return sum(numbers[:2]) == 2 or 2 * sum(numbers) > max(len(numbers), 2)
+
+
+def _is_header(line: str) -> bool:
+    names = [name for name in _CELL.findall(line.lower()) if not _WEIGHT_NAME.fullmatch(name)]
     return len(names) == 2 and all(map(_END_NAME.fullmatch, names))
 
 
