@@ -44,6 +44,7 @@ SAVED_FORMS = {
     "title in a spreadsheet's row": "Bench log,,\n,,\n" + CLEAN,
     "title, padding and semicolons": "Run 2 of 12\n" + CLEAN.replace(",", " ; "),
     "title with numbers, and spaces": "Run 2 of 12\n" + CLEAN.replace(",", " "),
+    "a year as the title": "2024,,\n" + CLEAN,
     "Excel's separator line": "sep=;\n" + CLEAN.replace(",", ";"),
     "empty columns on the left": ",,Log,,\n" + "".join(f",,{r}\n" for r in CLEAN.split()),
     "R's write.csv2": '"";"v";"on";"k"\n"1";-0,5;0;"b"\n"2";1,5;1;"a"\n"3";3,5;1;"b"\n',
@@ -140,6 +141,11 @@ def test_labels_that_differ_only_in_case_are_kept_apart_and_named(read):
     task = read("x,y\n1,fig\n2,Fig\n3,pear\n")
     assert task.labels == ("Fig", "fig", "pear")
     assert "such as 'Fig' and 'fig'" in task.notes[0]
+
+
+def test_spaces_separate_cells_only_where_nothing_else_does(read):
+    assert read("x,y\n1,lot 1 of 2\n2,lot 2 of 2\n").labels == ("lot 1 of 2", "lot 2 of 2")
+    assert read("x y\n1,5 2,5\n3,5 4,5\n").scaling.inputs[0].centre == 2.5
 
 
 def test_an_accent_makes_one_class_however_it_is_coded(read):

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, filterfalse, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +24,7 @@ _SEPARATORS = "\t;,| "  # Ties go to the first: 1,5;2,5 is two numbers with deci
 _SAMPLE_CHARACTERS_A_LINE = 1_000
 _BLOCK_CELLS = 65_536  # Small enough to stay in the processor's cache.
 _FEWEST_BLOCK_ROWS = 200
+_UNSPLIT = re.compile(r"[-+.\d]*[\t;,|]")
 _PLAIN_NUMBER = re.compile(r"\s*[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?\s*", re.ASCII)
 
 _split = partial(csv.reader, skipinitialspace=True)
@@ -50,13 +51,14 @@ def find_separator(lines: Iterable[str]) -> str:
     sample = [line for line in head if re.search(r"\d", line)] or head
     sample = sample[len(sample) // 2 :]
 
-    def fit(separator: str) -> tuple[int, int]:
+    def fit(separator: str) -> tuple[int, int, bool]:
         split = (next(_split([line], delimiter=separator)) for line in sample)
         rows = [cells for cells in split if Row(0, cells).width > 1]
-        cells = list(chain.from_iterable(rows))
-        if separator == " " and not {*_SEPARATORS}.isdisjoint(cells):
-            return 0, 0  # The spaces only pad another separator.
-        return sum(map(is_number, cells)), len(rows)
+        cells = list(filter(str.strip, chain.from_iterable(rows)))
+        words = list(filterfalse(is_number, cells))
+        if separator == " " and any(map(_UNSPLIT.match, words)):
+            return 0, 0, False  # The spaces pad another separator, or belong to labels.
+        return len(cells) - len(words), len(rows), not words
 
     return max(_SEPARATORS, key=fit)
 

@@ -101,7 +101,7 @@ def _find_start(source: str, sample: list[Row], width: int) -> tuple[int, bool]:
         if (is_damaged and values == numeric) or (found and 2 * len(values) >= len(numeric)):
             data.append(index)
             # A row such as "Run 2 of 12" is still a title if a header follows it.
-            if margin in found or (values == numeric and row.width == width):
+            if (margin in found and filled > 1) or (values == numeric and row.width == width):
                 break
         elif 2 * filled >= width - margin and filled > 1:
             if header is not None:
