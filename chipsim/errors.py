@@ -32,6 +32,6 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> SpecError:
     names = list(known)
     nearest = difflib.get_close_matches(str(name).lower(), names, n=1, cutoff=0.5)
     if nearest:
-        return SpecError(f"unknown {kind} {name!r}; did you mean {nearest[0]!r}?")
+        return SpecError(f"unknown {kind} {name!r:.80}; did you mean {nearest[0]!r}?")
     shown = ", ".join(names[:12]) + (", ..." if len(names) > 12 else "")
-    return SpecError(f"unknown {kind} {name!r}; choose from {shown}")
+    return SpecError(f"unknown {kind} {name!r:.80}; choose from {shown}")
