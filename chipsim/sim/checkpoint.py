@@ -42,7 +42,8 @@ def save(machine: Machine, path: str | os.PathLike[str]) -> None:
     arrays[_WEIGHTS] = machine.learned_weights()
     with replacing(os.fspath(path)) as draft, draft.open("wb") as file:
         with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-            archive.writestr(_HEADER, Header.of(machine).model_dump_json(indent=1))
+            # Not pydantic's own JSON, which cannot hold a file name that is not UTF-8.
+            archive.writestr(_HEADER, json.dumps(Header.of(machine).model_dump(), indent=1))
             for name, array in arrays.items():
                 with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                     np.save(member, array, allow_pickle=False)
