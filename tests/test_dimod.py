@@ -1,5 +1,6 @@
 """ChipSampler, against dimod's own tests and its exact solver."""
 
+import json
 import unittest
 
 import dimod
@@ -89,6 +90,22 @@ def test_a_stuck_neuron_shows_in_the_samples():
 def test_bad_input_is_named(biases, keywords, words):
     with pytest.raises(chipsim.SpecError, match=words):
         ChipSampler().sample_ising(biases, {}, **keywords)
+
+
+@pytest.mark.parametrize("model", [{("a", "b"): 1}, 2 * dimod.Integer("i")])
+def test_another_kind_of_model_is_named(model):
+    with pytest.raises(chipsim.SpecError, match=f"is a {type(model).__name__}; give a Binary"):
+        ChipSampler().sample(model)
+
+
+def test_a_view_samples_through_composites_and_the_result_survives_json():
+    model = random_model("BINARY", 0, size=6).spin
+    sampler = dimod.TruncateComposite(dimod.TrackingComposite(ChipSampler()), 2)
+    samples = sampler.sample(model, num_reads=np.int64(30), seed=np.uint32(1))
+    assert samples.first.sample == dimod.ExactSolver().sample(model).first.sample
+    samples.relabel_variables({frozenset([3]): "three"})
+    again = dimod.SampleSet.from_serializable(json.loads(json.dumps(samples.to_serializable())))
+    assert again == samples and again.info == samples.info
 
 
 def test_another_samplers_keyword_gets_dimods_warning():

@@ -44,7 +44,7 @@ class ChipSampler(dimod.Sampler):  # type: ignore[misc]
 
     @property
     def parameters(self) -> dict[str, list[str]]:
-        return {"num_reads": [], "seed": [], "rule": [], "settings": []}
+        return {"num_reads": [], "seed": [], "rule": [], "settings": ["settings"]}
 
     @property
     def properties(self) -> dict[str, Any]:
@@ -62,6 +62,11 @@ class ChipSampler(dimod.Sampler):  # type: ignore[misc]
     ) -> dimod.SampleSet:
         """Return a sample for each read, in order. Without a seed, one is drawn and reported."""
         self.remove_unknown_kwargs(**unknown)
+        if not isinstance(bqm, dimod.BinaryQuadraticModel):
+            raise SpecError(
+                f"the model is a {type(bqm).__name__}; give a BinaryQuadraticModel, "
+                "or a dict to sample_qubo or sample_ising"
+            )
         labels = list(bqm.variables)
         reads = whole_number(num_reads, "num_reads", 1, MOST_SAMPLED_VALUES // max(len(labels), 1))
         seed = int(np.random.default_rng().integers(2**32)) if seed is None else seed
