@@ -6,9 +6,11 @@ import pytest
 import pywellen
 from vcd.reader import TokenKind, tokenize
 
+import chipsim
 from chipsim.errors import ChipsimError, SpecError
 from chipsim.trace import recorder as recorder_module
 from chipsim.trace import vcd as vcd_module
+from chipsim.trace import vcd_source
 from chipsim.trace.reader import read_trace
 from chipsim.trace.recorder import Recorder
 from chipsim.trace.signals import Signal
@@ -260,6 +262,19 @@ def test_reading_gives_seconds_and_signed_values(path):
     assert set(trace) == {signal.name for signal in SIGNALS}
     assert [list(column) for column in trace["chip0.w2_0"]] == [[0, 3e-7, 7e-7], [-16, 15, -1]]
     assert [list(column) for column in trace["gpib.data.dio"]] == [[7e-7], [255]]
+
+
+@pytest.mark.parametrize("board", ["learning-chip", "xor-boards"])
+def test_a_runs_trace_reads_as_it_does_in_pywellen(path, board, monkeypatch):
+    monkeypatch.setattr(vcd_source, "_BYTES_A_SCAN", 10_000)
+    chipsim.train("xor", board=board, patterns=2, trace=path)
+    trace, expected = read_trace(path), seen_by_wellen(path)
+    assert list(trace) == list(expected)
+    for name, (times_s, values) in trace.items():
+        known = [change for change in expected[name] if not isinstance(change[1], str)]
+        if trace.signal(name).signed:
+            values = values % 2 ** trace.signal(name).bits
+        assert list(zip(np.rint(times_s * 1e9), values, strict=True)) == known
 
 
 def test_reading_follows_the_timescale_of_the_file(path):

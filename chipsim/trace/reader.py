@@ -42,9 +42,7 @@ class Trace(Mapping[str, tuple[Array, Array]]):
         factor, power = self._source.timescale
         self._steps_a_second = 10**-power / factor
         self._ns_a_step = 1e9 / self._steps_a_second
-        self._is_small = (
-            size_bytes <= self._source.bytes_read_whole and len(self) <= _MOST_READ_AT_ONCE
-        )
+        self._is_small = size_bytes <= self._source.bytes_read_whole
         self._kept: dict[str, list[tuple[Array, Array]]] = {}
 
     @contextmanager
@@ -70,7 +68,12 @@ class Trace(Mapping[str, tuple[Array, Array]]):
         if name not in self:
             raise UnknownSignalError(*unknown("signal", name, self).args)
         if name not in self._kept:
-            self._kept = self._read(list(self) if self._is_small else [name])
+            if self._is_small:  # its neighbours too, or going through them all would be quadratic
+                names = list(self)
+                first = names.index(name) // _MOST_READ_AT_ONCE * _MOST_READ_AT_ONCE
+                self._kept |= self._read(names[first : first + _MOST_READ_AT_ONCE])
+            else:
+                self._kept = self._read([name])
         steps, values = map(np.concatenate, zip(*self._kept[name], strict=True))
         if not self._source.variables[name].is_event:
             before = np.append(np.nan, values[:-1])
