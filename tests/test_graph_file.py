@@ -43,11 +43,12 @@ def test_a_file_reads_the_same_however_it_was_saved(folder, text):
     assert read_graph(saved(folder, text)).weights.tolist() == SQUARE_WEIGHTS
 
 
-@pytest.mark.parametrize("counts", ["", "3,2\n"])
-def test_a_header_tells_an_unweighted_edge_from_the_counts(folder, counts):
-    graph = read_graph(saved(folder, f"From,To\n{counts}1,2\n2,3\n"))
-    assert graph.weights.tolist() == [[0, 1, 0], [1, 0, 1], [0, 1, 0]]
-    assert ["3 nodes and 2 edges" in note for note in graph.notes] == [True] * (not counts)
+def test_a_header_tells_an_unweighted_edge_from_the_counts(folder):
+    rows = "3,2\n1,2\n1,3\n"
+    assert read_graph(saved(folder, rows)).weights.tolist() == [[0, 1, 1], [1, 0, 0], [1, 0, 0]]
+    triangle = read_graph(saved(folder, "From,To\n" + rows))
+    assert triangle.weights.tolist() == [[0, 1, 1], [1, 0, 1], [1, 1, 0]]
+    assert "3 nodes and 3 edges" in triangle.notes[0]
 
 
 def test_unweighted_edges_weigh_one_and_oddities_are_noted(folder):
@@ -66,6 +67,7 @@ def test_unweighted_edges_weigh_one_and_oddities_are_noted(folder):
         ("3,2\nfrom,to\n1,2\n", "2 edges, but lists 1"),
         ("1 x 1\n2 3 1\n", "line 1, column 2: 'x' is not a number"),
         ("from,to\n1,NA\n2,3\n", "line 2, column 2: 'NA' is a missing"),
+        ("0 1\n1 2\n", "line 1, column 1: '0' is no node"),
         ("1 2 x\n2 3 1\n", "line 1, column 3: 'x' is not a number; correct it$"),
         ("1 4096 1\n", "count nodes from 1 to 4,095"),
         ("1 2 3 4\n", "line 1: a row of 4 is no edge"),

@@ -30,7 +30,6 @@ class _Counts(NamedTuple):
     line: int
     nodes: int
     edges: int
-    may_be_edge: bool  # as it stands below the header `from to`
 
 
 class _Head(NamedTuple):
@@ -43,13 +42,10 @@ class _Head(NamedTuple):
 
 def read_graph(source: str) -> Graph:
     with open_data(source, MAX_FILE_BYTES, if_too_large="use a smaller graph") as file:
-        head = _read_head(source, _lines(source, file), may_count=True)
+        head = _read_head(source, _lines(source, file))
         columns = _read_edges(source, file, head)
-        if head.counts and head.counts.edges != _edge_count(columns):
-            if len(columns) == 3 or not head.counts.may_be_edge:
-                raise _miscounted(source, head.counts, columns)
-            head = _read_head(source, _lines(source, file), may_count=False)
-            columns = _read_edges(source, file, head)
+    if head.counts and head.counts.edges != _edge_count(columns):
+        raise _miscounted(source, head.counts, columns)
     return _graph(source, head, columns)
 
 
@@ -61,11 +57,12 @@ def _lines(source: str, file: TextIO) -> Iterator[str]:
     return chain.from_iterable(map(lines_of, bare))
 
 
-def _read_head(source: str, lines: Iterator[str], *, may_count: bool) -> _Head:
+def _read_head(source: str, lines: Iterator[str]) -> _Head:
     head, above_edges = _Head(0, None, ""), None
     for number, line in enumerate(lines, 1):
-        if may_count and not head.counts and (pair := _COUNTS.fullmatch(line)):
-            counts = _Counts(number, int(pair[1]), int(pair[2]), _is_header(head.header))
+        pair = not head.counts and _COUNTS.fullmatch(line)
+        if pair and int(pair[1]) and not _heads_pairs(head.header):
+            counts = _Counts(number, int(pair[1]), int(pair[2]))
             refuse_size(source, counts.nodes)
             head, above_edges = head._replace(counts=counts), None
         elif _is_like_an_edge(line, head.header):
@@ -96,6 +93,11 @@ def _is_like_an_edge(line: str, above: str) -> bool:
 def _is_header(line: str) -> bool:
     names = [name for name in _CELL.findall(line.lower()) if not _WEIGHT_NAME.fullmatch(name)]
     return len(names) == 2 and all(map(_END_NAME.fullmatch, names))
+
+
+def _heads_pairs(line: str) -> bool:
+    """Tell whether a line is `from to`, below which two numbers are an edge and not the counts."""
+    return _is_header(line) and len(_CELL.findall(line)) == 2
 
 
 def _edge_count(columns: list[Column]) -> int:
