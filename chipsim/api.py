@@ -17,6 +17,7 @@ from chipsim.sim.rig import Rig
 from chipsim.sim.run_options import Progress, RunOptions
 from chipsim.sim.seeds import each_seed
 from chipsim.sim.selftest import SelfTestResult
+from chipsim.spec.arguments import checking
 from chipsim.spec.experiment import load_experiment
 from chipsim.spec.numbers import whole_number
 from chipsim.spec.task import TaskSource
@@ -44,6 +45,7 @@ def _inputs(task: TaskSource, options: Mapping[str, Any]) -> list[str]:
 def train(task: TaskSource, *, runs: None = None, **options: Any) -> Result: ...
 @overload
 def train(task: TaskSource, *, runs: int, **options: Any) -> list[Result]: ...
+@checking
 def train(task: TaskSource, *, runs: int | None = None, **options: Any) -> Result | list[Result]:
     """Power a machine on and train it. The keywords are the options of `chipsim train`.
 
@@ -74,6 +76,7 @@ def _train_once(
     return result
 
 
+@checking
 def run(path: str | os.PathLike[str]) -> Result | list[Result]:
     """Run an experiment file. Return its result, or a list of them if the file gives `runs`."""
     experiment = load_experiment(path)
@@ -82,12 +85,14 @@ def run(path: str | os.PathLike[str]) -> Result | list[Result]:
     return results if experiment.runs else results[0]
 
 
+@checking
 def repeat(result: Result | Mapping[str, Any], **changes: Any) -> Result:
     """Run again what a result, or a line of `--json`, describes. Keywords replace its options."""
     keys = result.as_dict() if isinstance(result, Result) else result
-    return _train_once(**options_of(keys, changes))
+    return checking(_train_once)(**options_of(keys, changes))
 
 
+@checking
 def sweep(
     task: TaskSource,
     vary: Mapping[str, Iterable[object]] | None = None,
@@ -106,6 +111,7 @@ def sweep(
     return _study(planned, sweep_figure, task, **options)
 
 
+@checking
 def ablate(
     task: TaskSource, *, dies: int = 10, runs: int = 1, threshold: float | str = 90, **options: Any
 ) -> list[dict[str, Any]]:
@@ -143,6 +149,7 @@ def _study(
     return findings.lines
 
 
+@checking
 def selftest(board: str | os.PathLike[str] = "cascade", **options: Any) -> SelfTestResult:
     """Power a machine on and test it through its bus. The keywords are those of a `Rig`."""
     if options.get("connect") is not None and options.get("layers") is None:
@@ -155,6 +162,7 @@ def selftest(board: str | os.PathLike[str] = "cascade", **options: Any) -> SelfT
     return rig.selftest()
 
 
+@checking
 def reproduce(
     claims: str | Iterable[str] = (),
     *,

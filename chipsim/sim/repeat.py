@@ -16,6 +16,7 @@ from chipsim.spec.lesson import Lesson
 from chipsim.spec.task import ARRAYS, Task
 
 _RESOLVED = ("task", "board", "rule", "layers", "seed", "die", "settings", "without", "faults")
+_NEEDED = (*_RESOLVED, "links", "connect")
 
 
 def _name(source: object) -> str | None:
@@ -57,12 +58,15 @@ def options_of(result: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[st
             "only a whole run of train or run can be repeated, not one on a Rig driven by hand; "
             "give its result, or its line of --json as a dict"
         )
+    for name, kind in {**dict.fromkeys(_NEEDED, object), "asked": dict, "settings": dict}.items():
+        if name not in result or not isinstance(result[name], kind):
+            raise SpecError(f"the result has lost its {name!r}; give the whole line of --json")
     options: dict[str, Any] = {name: result[name] for name in _RESOLVED} | result["asked"]
     options |= {"connect": result["links"] or result["connect"], **changes}
     options["settings"] = {**result["settings"], **(changes.get("settings") or {})}
     for name in ("task", "test"):
-        if name not in changes and options.get(name) == ARRAYS:
+        if name not in changes and str(options.get(name)) == ARRAYS:
             raise SpecError(f"the {name} was arrays, which a result does not hold; give {name}=...")
-    if "rule" not in changes and options["rule"] not in rules.FAMILIES:
+    if "rule" not in changes and str(options["rule"]) not in rules.FAMILIES:
         raise SpecError(f"the rule was the class {options['rule']}; give rule={options['rule']}")
     return options

@@ -65,9 +65,8 @@ class Request:
         if self.load is not None:
             return self._loaded(checkpoint.read(self.load))
         task = load_task(self.task, self.target)
-        settings = Settings.of(
-            load_board(self.board or self._default_board(task)), self.settings, self.without
-        )
+        board = load_board(self._default_board(task) if self.board is None else self.board)
+        settings = Settings.of(board, self.settings, self.without)
         lesson = plan_lesson(
             task, settings.board, self.rule, self.layers, self.connect, settings.room
         )
@@ -75,9 +74,11 @@ class Request:
 
     def chosen_board(self) -> Board:
         """Return the board of a fresh machine."""
-        if self.board is None and self.load is not None:
+        if self.board is not None:
+            return load_board(self.board)
+        if self.load is not None:
             return checkpoint.read(self.load).header.description().settings.board
-        return load_board(self.board or self._default_board(load_task(self.task, self.target)))
+        return load_board(self._default_board(load_task(self.task, self.target)))
 
     def _default_board(self, task: Task) -> str:
         """Return the rule's own hardware, or the cascade where one chip is too small."""

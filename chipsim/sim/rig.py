@@ -27,6 +27,7 @@ from chipsim.sim.result import Result
 from chipsim.sim.run_options import RunOptions, RunPlan
 from chipsim.sim.training import Training
 from chipsim.sim.user_process import delegating
+from chipsim.spec.arguments import checking
 from chipsim.spec.board import Board, load_board
 from chipsim.spec.catalogue import BOARDS
 from chipsim.spec.faults import parse_faults
@@ -43,6 +44,7 @@ Names: TypeAlias = str | Sequence[str] | None
 class Rig:
     """Every call that touches the machine goes over its bus, and takes hardware time."""
 
+    @checking
     def __init__(
         self,
         board: str | os.PathLike[str] | Board = "learning-chip",
@@ -97,10 +99,12 @@ class Rig:
         """Force neurons to states from -1 to +1. Other clamps stay."""
         self._do(self.machine.driver.clamp(levels))
 
+    @checking
     def release(self, neurons: int | Iterable[int] | None = None) -> None:
         """Unclamp these neurons, or all."""
         self._do(self.machine.driver.release(neurons))
 
+    @checking
     def anneal(self, kind: str = "mean-field") -> None:
         driver = self.machine.driver
         if not isinstance(driver, Anneals):
@@ -116,6 +120,7 @@ class Rig:
     def wait(self, duration: str) -> None:
         self._do(self.machine.driver.wait(duration))
 
+    @checking
     def run(self, controller: Callable[[Any], Any]) -> Any:
         """Run `controller(driver)` as a SimPy process, and return what it returns."""
         process = controller(self.machine.driver)
@@ -125,10 +130,12 @@ class Rig:
             )
         return self._do(delegating(process))
 
+    @checking
     def set(self, settings: Mapping[str, object]) -> None:
         """Change settings from now on."""
         self.machine.change(self.machine.settings.changed(settings, self.machine.now_ns))
 
+    @checking
     def inject(self, fault: str) -> None:
         """Break a part, as `--fault` does: now, or from its @TIME."""
         faults, now_ns = parse_faults(fault, self.machine.settings), self.machine.now_ns
@@ -143,13 +150,16 @@ class Rig:
         """Name each faulty part, through the bus alone. The weights are kept; clamps are not."""
         return selftest.run(self.machine)
 
+    @checking
     def probe(self, signal: str) -> float:
         """Return a signal's present value, in no hardware time."""
         return tracing.probe(self.machine, signal)
 
+    @checking
     def signals(self, glob: str | Sequence[str] = "*") -> list[str]:
         return [signal.name for signal in tracing.find_signals(self.machine, glob)]
 
+    @checking
     @contextmanager
     def trace(self, path: str | os.PathLike[str], signals: Names = None) -> Iterator[None]:
         """Record what happens inside the `with` block."""
@@ -168,6 +178,7 @@ class Rig:
         self._note_inputs(task)
         return lessons.plan(self.machine, load_task(task, target), wishes, self._built_for)
 
+    @checking
     def load(
         self,
         task: TaskSource,
@@ -192,6 +203,7 @@ class Rig:
         )
         return list(rows.tolist())
 
+    @checking
     def train(
         self,
         task: TaskSource,
@@ -281,6 +293,7 @@ class Rig:
             self.machine = lessons.begin(machine, lesson)
         return Result(**Training(self.machine, plan, test).run(), wall_seconds=0, rig=self)
 
+    @checking
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a checkpoint, for `chipsim.train(task, resume=path)` or `load=path`."""
         if self.machine.controller is None:
@@ -290,6 +303,7 @@ class Rig:
         check_output(path, self.input_files)
         checkpoint.save(self.machine, path)
 
+    @checking
     def score(
         self,
         task: TaskSource,

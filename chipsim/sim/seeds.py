@@ -9,6 +9,7 @@ from chipsim.sim import checkpoint
 from chipsim.spec.numbers import whole_number
 from chipsim.spec.task import TaskSource, load_task
 
+MOST_RUNS = 1_000_000
 _OUTPUTS = ("trace", "plot", "save")
 
 
@@ -17,7 +18,8 @@ def each_seed(
 ) -> Iterator[tuple[int, TaskSource, dict[str, Any]]]:
     """Yield each run's seed, task and options. No output may replace one of `read_files`."""
     first = whole_number(options.get("seed") or 0, "seed")
-    runs = whole_number(runs, "--runs", low=1)
+    runs = whole_number(runs, "--runs", low=1, high=MOST_RUNS)
+    whole_number(first + runs - 1, "the last run's seed")
     named = {
         name: str(options[name]) for name in (*_OUTPUTS, "resume", "load") if options.get(name)
     }

@@ -27,11 +27,9 @@ def is_listed(connect: Connect) -> bool:
 
 def parse_layers(layers: str | Sequence[int]) -> tuple[int, ...]:
     """Return the sizes in `21-10-5` or in a sequence of numbers."""
-    text = (
-        "-".join(map(str, layers))
-        if isinstance(layers, Sequence | np.ndarray) and not isinstance(layers, str)
-        else str(layers)
-    )
+    if isinstance(layers, list | tuple) and len(layers) >= MAX_NEURONS:
+        raise SpecError(f"layers has {len(layers):,} sizes; give fewer than {MAX_NEURONS:,}")
+    text = "-".join(map(str, layers)) if isinstance(layers, list | tuple) else str(layers)
     if not re.fullmatch(r"\s*\d{1,18}(\s*[-,]\s*\d{1,18})+\s*", text, re.ASCII):
         raise SpecError(f"layers is {layers!r}; write two or more sizes, like 21-10-5")
     sizes = tuple(map(int, re.split("[-,]", text)))

@@ -1,6 +1,9 @@
 """Checking the whole numbers and the windows among a run's options."""
 
-from collections.abc import Callable, Iterable
+import itertools
+from collections.abc import Callable
+
+import numpy as np
 
 from chipsim import units
 from chipsim.errors import SpecError
@@ -20,8 +23,8 @@ def window_of(written: object, parse: Callable[[str], int], name: str, example: 
     ends: list[object]
     if isinstance(written, range | slice):
         ends = [written.start, written.stop] if written.step in (None, 1) else []
-    elif isinstance(written, Iterable) and not isinstance(written, str):
-        ends = list(written)
+    elif np.iterable(written) and not isinstance(written, str):
+        ends = list(itertools.islice(written, 3))
     else:
         ends = [*str(written).split(":")]
     parts = ["" if end is None else str(end) for end in ends]

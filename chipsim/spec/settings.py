@@ -53,10 +53,6 @@ class Settings:
 
     def changed(self, written: Mapping[str, object], now_ns: int = 0) -> Self:
         """Return these settings with what the user wrote: VALUE, VALUE@TIME, or a list of such."""
-        if not isinstance(written, Mapping):
-            raise SpecError(
-                f'settings are {written!r}; give a dict, like {{"anneal.duration": "10us"}}'
-            )
         given, past_changes, changes = dict(self.given), list(self.past_changes), []
         for name, texts in written.items():
             setting = find_setting(name, self.board.machine, self.board.name)

@@ -7,6 +7,8 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+import numpy as np
+
 from chipsim.errors import SpecError
 from chipsim.spec.setting import Value
 from chipsim.studies.template import Variant
@@ -29,6 +31,7 @@ def _plain(value: object) -> Value:
 
 
 def _values(name: str, written: object) -> list[Value]:
+    written = written.tolist() if isinstance(written, np.ndarray) and not written.ndim else written
     if isinstance(written, str | numbers.Real):
         written = str(written).split(",")
     listed = itertools.islice(written if isinstance(written, Iterable) else (), MOST_POINTS + 1)
@@ -41,9 +44,7 @@ def _values(name: str, written: object) -> list[Value]:
     return values
 
 
-def read_axes(vary: object) -> dict[str, list[Value]]:
-    if not isinstance(vary, Mapping):
-        raise SpecError(f'vary is {vary!r}; give a dict, like {{"chip.weight_bits": [2, 3]}}')
+def read_axes(vary: Mapping[str, object]) -> dict[str, list[Value]]:
     axes: dict[str, list[Value]] = {}
     for written_name, written in vary.items():
         name = str(written_name).strip().lower()

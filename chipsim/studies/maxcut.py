@@ -18,6 +18,7 @@ from chipsim.sim import report
 from chipsim.sim.inputs import input_files
 from chipsim.sim.run_options import Progress
 from chipsim.sim.tracing import Trace
+from chipsim.spec.arguments import checking
 from chipsim.spec.chips import chip_name
 from chipsim.spec.graph import graph_of
 from chipsim.spec.graph_file import read_graph
@@ -55,6 +56,7 @@ class Cut(ByKey):
     cuts: list[float] = field(repr=False)
 
 
+@checking
 def maxcut(
     graph: str | os.PathLike[str] | npt.ArrayLike,
     *,

@@ -1,6 +1,7 @@
 """A sweep: the score and the yield at every point of a grid of settings."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from typing import Any
 
 from chipsim.errors import SpecError
@@ -23,7 +24,9 @@ _UNMEASURED = (
 class Sweep:
     """Making one checks every point. Nothing is trained until `run`."""
 
-    def __init__(self, template: Template, vary: object, sample: Sample, means: Means) -> None:
+    def __init__(
+        self, template: Template, vary: Mapping[str, object], sample: Sample, means: Means
+    ) -> None:
         self._axes, self._sample = grid.read_axes(vary), sample
         self._template = template.on_one_board(grid.points(self._axes, template.base)[0].variant)
         self._points = grid.points(self._axes, self._template.base)

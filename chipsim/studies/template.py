@@ -11,13 +11,13 @@ from chipsim.sim.report import subject
 from chipsim.sim.request import Request
 from chipsim.sim.rig import Rig
 from chipsim.sim.run_options import RunOptions
+from chipsim.sim.seeds import MOST_RUNS
 from chipsim.spec.board import Board, load_board
 from chipsim.spec.numbers import whole_number
 from chipsim.spec.settings import Settings
 from chipsim.spec.task import TaskSource, load_task
 from chipsim.version import VERSION, code_digest
 
-MOST_RUNS = 1_000_000
 SCORES = ("percent_correct", "test_percent_correct", "hamming_error", "mean_square_error")
 MEASURED = (*SCORES, "converged", "patterns", "stopped_by", "hardware_seconds", "weights_at_limit")
 
@@ -185,11 +185,7 @@ def _listed(names: str | Iterable[str]) -> tuple[str, ...]:
     return (names,) if isinstance(names, str) else tuple(names)
 
 
-def _written(settings: object) -> tuple[tuple[str, tuple[str, ...]], ...]:
-    if not isinstance(settings, Mapping):
-        raise SpecError(
-            f'settings are {settings!r}; give a dict, like {{"anneal.duration": "10us"}}'
-        )
+def _written(settings: Mapping[str, object]) -> tuple[tuple[str, tuple[str, ...]], ...]:
     return tuple(
         (str(name).strip().lower(), tuple(map(str, v if isinstance(v, list | tuple) else [v])))
         for name, v in settings.items()

@@ -10,6 +10,7 @@ import numpy as np
 
 from chipsim.errors import SpecError, unknown
 from chipsim.kernels.compiler import Array
+from chipsim.spec.arguments import checking
 from chipsim.trace import fst_source
 from chipsim.trace.signals import Signal
 from chipsim.trace.source import DamageError, Pieces, Source
@@ -113,6 +114,7 @@ class Trace(Mapping[str, tuple[Array, Array]]):
         return len(self._source.variables)
 
 
+@checking
 def read_trace(path: str | os.PathLike[str]) -> Mapping[str, tuple[Array, Array]]:
     """Open a trace: `times_s, values = read_trace("run.vcd")["gpib.dav"]`.
 

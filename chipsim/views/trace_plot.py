@@ -12,6 +12,7 @@ import numpy as np
 from chipsim import units
 from chipsim.errors import SpecError
 from chipsim.kernels.compiler import Array
+from chipsim.spec.arguments import checking
 from chipsim.spec.numbers import window_of
 from chipsim.trace.groups import Group, grouped, unit_of
 from chipsim.trace.outline import Outline, first_patterns_ns, outline
@@ -45,6 +46,7 @@ class _Lane(NamedTuple):
         return 2 if self.is_curve else 1
 
 
+@checking
 def plot_trace(
     trace: str | os.PathLike[str],
     output: str | os.PathLike[str] | None = None,

@@ -10,6 +10,7 @@ from chipsim.interop.spice.text import Bench, quoted
 from chipsim.sim.machine import Machine
 from chipsim.sim.result import Result
 from chipsim.sim.rig import Rig
+from chipsim.spec.arguments import checking
 from chipsim.spec.board import Board
 from chipsim.spec.catalogue import BOARDS, SOFTWARE
 from chipsim.spec.faults import DEAD_CHIP, STUCK_LINE
@@ -87,6 +88,7 @@ def bench(source: Rig | Result, row: object = 0) -> Bench:
     return build(machine, row, (row - 1) % len(task.inputs), _header(machine, row))
 
 
+@checking
 def export_spice(
     source: Rig | Result, path: str | os.PathLike[str] | None = None, *, row: int = 0
 ) -> str:
