@@ -14,6 +14,7 @@ some = settings(max_examples=200, deadline=None, database=None)
 
 NODES = st.integers(1, 6)
 SQUARE = "4 4\n1 2 3\n2 3 -1\n3 4 2.5\n4 1 1\n"
+LISTED = ";from;to;weight\n0;1;2;3\n1;2;3;2,5\n"
 
 
 @seed(0)
@@ -41,12 +42,13 @@ def test_a_graph_reads_alike_however_it_is_saved(edges, repeats, form, has_count
 @seed(0)
 @some
 @given(
-    st.integers(0, len(SQUARE)),
+    st.sampled_from([SQUARE, LISTED]),
+    st.integers(0, len(LISTED)),
     st.integers(0, 12),
     joined(*'0129 \t,;.-e#%c"\n²٣', "from", "to", "weight") | st.text(),
 )
-def test_a_damaged_file_is_read_or_refused(at, removed, inserted):
-    with saved(SQUARE[:at] + inserted + SQUARE[at + removed :]) as path:
+def test_a_damaged_file_is_read_or_refused(text, at, removed, inserted):
+    with saved(text[:at] + inserted + text[at + removed :]) as path:
         try:
             weights = read_graph(str(path)).weights
         except SpecError as error:
