@@ -6,7 +6,8 @@ import pytest
 
 from chipsim.errors import SpecError
 from chipsim.spec import table
-from chipsim.spec.task import Scaling, load_task
+from chipsim.spec.scaling import Scaling
+from chipsim.spec.task import load_task
 
 FRUIT = "mass,ripe,kind\n1,0,pear\n2,1,apple\n6,1,fig\n"
 

@@ -12,9 +12,10 @@ from chipsim.spec.board import Board, Entry
 from chipsim.spec.chips import ListedChip
 from chipsim.spec.faults import Fault
 from chipsim.spec.network import Network
+from chipsim.spec.scaling import Scaling
 from chipsim.spec.setting import Value
 from chipsim.spec.settings import Change, Settings
-from chipsim.spec.task import Scaling, Task
+from chipsim.spec.task import Task
 from chipsim.version import VERSION
 
 FORMAT = 1

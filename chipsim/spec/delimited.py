@@ -145,7 +145,7 @@ class RowReader:
         with suppress(ValueError):
             records = np.loadtxt(
                 self._swap(text).split("\n"),
-                dtype=[("", object if text else np.float64) for text in is_text],
+                dtype=[("", object if kept else np.float64) for kept in is_text],
                 delimiter=self._swap(self._separator).strip(" ") or None,
                 comments=None,
                 quotechar='"',

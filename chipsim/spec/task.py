@@ -24,8 +24,6 @@ from chipsim.spec.scaling import (
 from chipsim.spec.table import Table, array_table, numbered
 from chipsim.spec.table_file import open_table
 
-__all__ = ["ARRAYS", "MAX_BITS", "Scaling", "Task", "TaskSource", "load_task", "located"]
-
 MAX_BITS = 20
 ARRAYS = "arrays"  # the name of a task that is given as such
 

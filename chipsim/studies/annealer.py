@@ -28,8 +28,9 @@ from chipsim.spec.chips import TILE_NEURONS
 from chipsim.spec.layout import layout_for
 from chipsim.spec.lesson import Lesson
 from chipsim.spec.network import MAX_NEURONS, Network
+from chipsim.spec.scaling import Scaling
 from chipsim.spec.settings import Settings
-from chipsim.spec.task import Scaling, Task
+from chipsim.spec.task import Task
 from chipsim.studies import recipe
 from chipsim.studies.weight_fit import fit_weights
 

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from saving import CASES
 
 from chipsim import SpecError
-from chipsim.spec.task import Scaling, load_task
+from chipsim.spec.scaling import Scaling
+from chipsim.spec.task import load_task
 
 pytestmark = pytest.mark.filterwarnings("error")
 some = settings(max_examples=200, deadline=None, database=None)
