@@ -1,4 +1,4 @@
-"""What tracing real training runs costs: speed against pyvcd, memory, and a late window.
+"""What tracing real training runs costs: speed against pyvcd and pywellen, memory, and a late window.
 
 Exits with status 1 if a target is missed. Needs free temporary space for the large trace.
 """
@@ -15,6 +15,7 @@ from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
+import pywellen
 from common import Targets, use_one_core
 from vcd import VCDWriter
 
@@ -111,6 +112,19 @@ def speed(targets: Targets, folder: Path, board: str, patterns: int) -> None:
     )
 
 
+def read_with_pywellen(path: Path) -> None:
+    for variable in pywellen.Waveform(str(path), multi_threaded=False).all_vars():
+        np.array([change for change in variable.signal if not isinstance(change[1], str)], float)
+
+
+def reading(path: Path) -> None:
+    seconds = best_cpu_seconds(
+        lambda: dict(chipsim.read_trace(path)), partial(read_with_pywellen, path)
+    )
+    ours, theirs = path.stat().st_size / 1e6 / np.array(seconds)
+    print(f"     reading it into arrays: {ours:.0f} MB a second, pywellen {theirs:.0f}")
+
+
 def late_window(targets: Targets, folder: Path, board: str, patterns: int) -> None:
     plain_s, traced_s = best_cpu_seconds(
         partial(train, board, patterns),
@@ -164,6 +178,7 @@ def main() -> None:
         folder = Path(name)
         for board, (few, many) in MACHINES.items():
             speed(targets, folder, board, few)
+            reading(folder / "run.vcd")
             late_window(targets, folder, board, many)
             memory(targets, folder / "large.vcd", board, few, large_mb)
             if board == "learning-chip":
