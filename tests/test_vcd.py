@@ -1,9 +1,11 @@
 import itertools
+import re
 import sys
 
 import numpy as np
 import pytest
 import pywellen
+from vcd import VCDWriter
 from vcd.reader import TokenKind, tokenize
 
 import chipsim
@@ -275,6 +277,52 @@ def test_a_runs_trace_reads_as_it_does_in_pywellen(path, board, monkeypatch):
         if trace.signal(name).signed:
             values = values % 2 ** trace.signal(name).bits
         assert list(zip(np.rint(times_s * 1e9), values, strict=True)) == known
+
+
+def test_another_tools_file_is_read_with_its_aliases_events_and_pauses(path):
+    with path.open("w") as file, VCDWriter(file, timescale="10 ps", comment="#5 1!") as writer:
+        bus = writer.register_var("top.cpu", "bus", "wire", size=4, init=9)
+        writer.register_alias("top", "same", bus)
+        pulse = writer.register_var("top", "pulse", "event")
+        count = writer.register_var("top", "count", "integer", size=32, init=-2)
+        writer.change(pulse, 100, True)
+        writer.change(pulse, 200, True)
+        writer.change(bus, 200, "1z00")
+        writer.dump_off(300)
+        writer.change(bus, 400, 3)
+        writer.change(count, 400, 7)
+        writer.dump_on(500)
+    trace = read_trace(path)
+    for name in ("top.cpu.bus", "top.same"):
+        np.testing.assert_array_equal(trace[name], [[0, 2e-9, 5e-9], [9, np.nan, 3]])
+    np.testing.assert_array_equal(trace["top.count"], [[0, 3e-9, 5e-9], [-2, np.nan, 7]])
+    assert trace["top.pulse"][0].tolist() == [1e-9, 2e-9]
+
+
+@pytest.mark.parametrize(
+    ("line", "problem"),
+    [
+        ("#2", "goes back in time"),
+        ("#4.5", "is no whole time"),
+        ("b102 !", "is no value that its variable can hold"),
+        ("b11111 !", "is no value that its variable can hold"),
+        ("1?", "is for an identifier code that no"),
+        ("b1", "is cut short"),
+        ("?", "is no time, value or keyword"),
+    ],
+)
+def test_a_bad_line_is_named_with_its_number(path, line, problem):
+    path.write_text(f"$timescale 1ns $end $var wire 4 ! a $end $enddefinitions $end\n#3\n{line}\n")
+    with pytest.raises(SpecError, match=re.escape(f"on line 3, {line!r} {problem}")):
+        read_trace(path)["a"]
+
+
+def test_a_trace_that_is_replaced_while_open_is_not_misread(path):
+    record(path, [(0, DAV, 1)], 1)
+    trace = read_trace(path)
+    record(path, [(0, 0, 1)], 1, SIGNALS[1:])
+    with pytest.raises(SpecError, match="has changed since it was opened"):
+        trace["gpib.dav"]
 
 
 def test_reading_follows_the_timescale_of_the_file(path):

@@ -26,7 +26,7 @@ class FstWriter:
             from pylibfst import ffi, lib
         if not path.is_file():
             raise OSError(errno.ESPIPE, "FST needs an ordinary file; trace to .vcd instead")
-        self._path, self._ffi, self._lib = path, ffi, lib
+        self._path, self._lib = path, lib
         self._writer = lib.fstWriterCreate(os.fsencode(path), 1)
         if not self._writer:
             raise OSError(ffi.errno, os.strerror(ffi.errno))
