@@ -203,7 +203,7 @@ def test_the_manual_lists_exactly_the_commands():
     tables = MANUAL.partition("## Commands")[2].partition("## Errors")[0]
     listed = set(re.findall(r"`([*A-Z][^ `]+)", tables))
     patterns = {command.pattern for command in COMMANDS.values()}
-    assert listed - patterns == {"ASCii", "REAL", "NORMal", "SWAPped", "SETT"}
+    assert listed - patterns == {"ASCii", "REAL", "NORMal", "SWAPped", "SETT", "MIN", "MAX", "DEF"}
     assert patterns <= listed
 
 
