@@ -1,4 +1,4 @@
-"""What tracing real training runs costs: speed against pyvcd and pywellen, memory, and a late window.
+"""What tracing real runs costs: speed against pyvcd and pywellen, memory, and a late window.
 
 Exits with status 1 if a target is missed. Needs free temporary space for the large trace.
 """
