@@ -35,9 +35,8 @@ def largest_cut(weights):
 
 
 def saved(folder, text):
-    path = folder / "graph.txt"
-    path.write_bytes(text if isinstance(text, bytes) else text.encode())
-    return str(path)
+    (folder / "graph.txt").write_text(text)
+    return str(folder / "graph.txt")
 
 
 @pytest.mark.parametrize(
