@@ -136,7 +136,7 @@ def _study(
     if plot is not None:
         check_figure_path(Path(plot), _inputs(task, options))
     if csv is not None:
-        check_output(Path(csv), _inputs(task, options))
+        check_output(csv, _inputs(task, options))
     check_apart({"plot": plot, "CSV file": csv})
     means = Means(**{field.name: options.pop(field.name, None) for field in fields(Means)})
     study = planned(Template.of(task, options), means)

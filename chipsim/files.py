@@ -15,11 +15,11 @@ from chipsim.errors import ChipsimError, SpecError
 def check_output(path: str | os.PathLike[str], inputs: Iterable[str | Path] = ()) -> None:
     """Refuse a path that could not be written, or whose writing would destroy one of `inputs`."""
     try:
-        obstacle = _obstacle(Path(path), map(Path, inputs))
+        obstacle = _obstacle(os.fspath(path), map(Path, inputs))
     except OSError as error:
         obstacle = f"{error.strerror}; choose another place"
     if obstacle:
-        raise SpecError(f"cannot write {os.fspath(path)}: {obstacle}")
+        raise SpecError(f"cannot write {os.fspath(path) or repr(path)}: {obstacle}")
 
 
 def check_apart(outputs: Mapping[str, str | os.PathLike[str] | None]) -> None:
@@ -67,8 +67,9 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
         raise ChipsimError(f"cannot write {path}: {cause}; fix that or write elsewhere") from error
 
 
-def _obstacle(path: Path, inputs: Iterable[Path]) -> str | None:
-    if path.is_dir():
+def _obstacle(name: str, inputs: Iterable[Path]) -> str | None:
+    path = Path(name)
+    if path.is_dir() or not os.path.basename(name):  # noqa: PTH119, as Path drops a final slash
         return "it is a folder; name a file inside it"
     if path.exists() and not os.access(path, os.W_OK):
         return "it is read-only; make it writable or choose another name"

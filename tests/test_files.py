@@ -33,12 +33,13 @@ def test_checking_a_good_path_changes_nothing(tmp_path, earlier):
         ("absent/out.csv", "there is no folder .*absent"),
         ("out.csv/out.csv", "there is no folder .*out.csv"),
         (".", "it is a folder"),
+        ("absent/", "it is a folder"),
         ("n" * 300, "cannot write .*nnn"),
     ],
 )
 def test_a_path_that_cannot_be_a_file_is_refused(tmp_path, earlier, name, message):
     with pytest.raises(SpecError, match=message):
-        check_output(tmp_path / name)
+        check_output(f"{tmp_path}/{name}")
 
 
 @posix_only

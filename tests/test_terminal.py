@@ -85,3 +85,8 @@ def test_a_full_or_closed_standard_output_gives_one_message(redirection, message
     assert ended.returncode == 2
     assert "standard output" in line
     assert message in line
+
+
+def test_the_help_has_room_for_what_each_command_does(command, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    assert "...\n" not in command("--help").out.partition("Commands:")[2]

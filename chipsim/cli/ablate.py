@@ -11,7 +11,10 @@ from chipsim.cli import options
 def ablate(
     task: options.Task, dies: options.Dies = 10, *, as_json: options.Json = False, **keywords: Any
 ) -> None:
-    """Switch each impairment off alone and on alone, and rank what each costs."""
+    """Rank the impairments by what they cost.
+
+    Each is switched off alone, and on alone.
+    """
     from chipsim.cli import study_progress, study_tables
 
     with study_progress.showing("ablating") as shown:

@@ -26,7 +26,7 @@ def boards(
     as_json: options.Json = False,
     **keywords: Any,
 ) -> None:
-    """List every setting of a board, with its value, unit and origin."""
+    """List a board's settings, with values, units and origins."""
     from chipsim.cli import placement
     from chipsim.spec.board import BUILT_IN, load_board
     from chipsim.spec.catalogue import CHIP

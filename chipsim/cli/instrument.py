@@ -13,7 +13,7 @@ Host = Annotated[
 
 @options.passing_on(*options.RIG)
 def instrument(port: Port = 5025, host: Host = "127.0.0.1", **keywords: Any) -> None:
-    """Be a SCPI instrument on a TCP socket, for PyVISA and other lab software."""
+    """Be a SCPI instrument on a TCP socket, as for PyVISA."""
     from chipsim.interop.scpi import server
     from chipsim.interop.scpi.instrument import Instrument
 

@@ -26,7 +26,7 @@ def sweep(
     as_json: options.Json = False,
     **keywords: Any,
 ) -> None:
-    """Train over a grid of settings and many dies, and report the score and the yield."""
+    """Report score and yield over a grid of settings, on many dies."""
     from chipsim.cli import study_progress, study_tables
 
     with study_progress.showing("sweeping") as shown:

@@ -15,7 +15,10 @@ def train(
     no_weights: options.NoWeights = False,
     **keywords: Any,
 ) -> None:
-    """Train a network: until it converges, unless --patterns or --duration is given."""
+    """Train a network, and score it.
+
+    It trains until it converges, unless --patterns or --duration is given.
+    """
     from chipsim.cli.runs import train_each
 
     train_each(task, runs, as_json, no_weights, (), **keywords)
