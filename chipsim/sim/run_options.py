@@ -21,6 +21,7 @@ from chipsim.spec.task import TaskSource
 
 DEFAULT_TRACED_PATTERNS = 8
 TRIGGERS = ("fault", "wrong", "bus-error")
+MOST_PATTERNS = 10**15
 MOST_IDLE_TIMES = 1000
 
 
@@ -92,7 +93,7 @@ class RunPlan:
         if self.to_convergence:
             self.until = first + settings.whole("rule.budget")
         elif options.patterns is not None:
-            self.until = first + whole_number(options.patterns, "patterns", high=10**15)
+            self.until = first + whole_number(options.patterns, "patterns", high=MOST_PATTERNS)
             if self.until < self.first:
                 raise SpecError(
                     f"patterns is {self.until}, but the checkpoint is already at {self.first}; "
