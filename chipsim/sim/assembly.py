@@ -23,7 +23,7 @@ from chipsim.errors import SpecError
 from chipsim.spec.catalogue import BOARDS, SOFTWARE
 from chipsim.spec.chips import TILE_NEURONS
 from chipsim.spec.faults import Fault, parse_faults
-from chipsim.spec.harness import XOR_NETWORK, Harness
+from chipsim.spec.harness import XOR_NETWORK, Harness, check_refresh
 from chipsim.spec.layout import layout_for
 from chipsim.spec.network import Network
 from chipsim.spec.numbers import whole_number
@@ -64,8 +64,8 @@ def assemble(
         neurons = network.size if network else TILE_NEURONS
         return None, None, SimulatorDriver(env, settings, neurons, seed)
     if settings.board.machine == BOARDS:
+        check_refresh(network or XOR_NETWORK, settings)  # first: a large harness takes a gigabyte
         harness = Harness(network or XOR_NETWORK)
-        harness.check_refresh(settings)
         boards = BoardsSystem(env, settings, harness, seed, die)
         port = IoPort(env, boards, settings)
         return boards, port, AnnealingBoardsDriver(port, settings, harness, seed)

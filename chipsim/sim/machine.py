@@ -20,6 +20,7 @@ from chipsim.sim import fault_check
 from chipsim.sim.assembly import Description, assemble
 from chipsim.sim.clock import Clock
 from chipsim.spec.faults import STUCK_LINE, Fault
+from chipsim.spec.harness import check_refresh
 from chipsim.spec.lesson import Lesson
 from chipsim.spec.settings import Change, Settings
 from chipsim.spec.task import Task
@@ -115,7 +116,7 @@ class Machine(Stateful):
                     f"already {units.show_ns(self.now_ns)}; give a later time, or none"
                 )
         if isinstance(self.driver, BoardsDriver):
-            self.driver.harness.check_refresh(settings)
+            check_refresh(self.driver.network, settings)
             self.driver.harness.check_bit_time(settings)
         if self.controller:
             self.controller.rule.check(settings)

@@ -21,16 +21,11 @@ class Harness:
         self.targets, self.sources, self.feeds = targets[order], sources[order], feeds[order]
         self.hold_of_link = np.argsort(order)  # for links in the matrix's own order
         self.links = targets.size
-        self.refreshed = self.links + len(network.inputs)  # the weights and the training vector
+        self.refreshed = _refreshed(network)
         self.gain_port = self.links + network.size
 
     def port(self, neuron: int) -> int:
         return self.links + neuron
-
-    def check_refresh(self, settings: Settings) -> None:
-        """Refuse a period that is too short, now or after a timed change."""
-        for stage in settings.stages():
-            self._check_period(stage)
 
     def check_bit_time(self, settings: Settings) -> None:
         """Refuse a pace of bits that the PC could not keep, now or after a timed change."""
@@ -50,14 +45,22 @@ class Harness:
                     f"use at least {units.show_ns(shortest_ns, 18)}, or lower rule.settle_time"
                 )
 
-    def _check_period(self, settings: Settings) -> None:
-        period_ns = settings.whole("refresh.period")
-        slot_ns = settings.whole("dac.settling_time") + settings.whole("capacitor.acquisition_time")
-        shortest_ns = 2 * slot_ns * self.refreshed
+
+def _refreshed(network: Network) -> int:
+    return int(np.count_nonzero(network.links)) + len(network.inputs)  # and the training vector
+
+
+def check_refresh(network: Network, settings: Settings) -> None:
+    """Refuse a period that is too short, now or after a timed change."""
+    capacitors = _refreshed(network)
+    for stage in settings.stages():
+        period_ns = stage.whole("refresh.period")
+        slot_ns = stage.whole("dac.settling_time") + stage.whole("capacitor.acquisition_time")
+        shortest_ns = 2 * slot_ns * capacitors
         if 0 < period_ns < shortest_ns:
             raise SpecError(
                 f"refresh.period is {units.show_ns(period_ns)}, too short to serve "
-                f"{self.refreshed:,} capacitors: each takes {units.show_ns(slot_ns)}, and the "
+                f"{capacitors:,} capacitors: each takes {units.show_ns(slot_ns)}, and the "
                 "controller needs the D/A for as long between them; "
                 f"use at least {units.show_ns(shortest_ns, 18)}, or off"
             )

@@ -12,8 +12,8 @@ _ARROW = re.compile("(<?->)")
 _NEURONS = re.compile(r"(\d{1,9})(?:\s*\.\.\s*(\d{1,9}))?", re.ASCII)
 
 
-def _neurons(written: str, link: str, size: int) -> list[int]:
-    neurons: set[int] = set()
+def _neurons(written: str, link: str, size: int) -> npt.NDArray[np.intp]:
+    named = np.zeros(size, np.bool_)
     for word in written.lower().replace("bias", f" {size - 1} ").split(","):
         found = _NEURONS.fullmatch(word.strip())
         first, last = (int(found[1]), int(found[2] or found[1])) if found else (1, 0)
@@ -22,8 +22,8 @@ def _neurons(written: str, link: str, size: int) -> list[int]:
                 f"the link {link!r} names {written.strip()!r}, but the neurons are 0 to "
                 f"{size - 2} and bias; write one, a list like 0, 1, or a range like 0..1"
             )
-        neurons.update(range(first, last + 1))
-    return sorted(neurons)
+        named[first : last + 1] = True
+    return np.flatnonzero(named)
 
 
 def mark(matrix: npt.NDArray[np.generic], link: object, value: float) -> None:
@@ -32,13 +32,13 @@ def mark(matrix: npt.NDArray[np.generic], link: object, value: float) -> None:
     if len(parts) != 3:
         raise SpecError(f'{link!r} is no link; write "0 -> 2" for one way, or "0 <-> 2" for both')
     sources, targets = (_neurons(part, str(link), len(matrix)) for part in parts[::2])
-    if len(sources) == 1 and sources == targets:
+    if sources.size == targets.size == 1 and sources[0] == targets[0]:
         raise SpecError(f"the link {link!r} joins a neuron to itself; name two neurons")
-    diagonal = matrix.diagonal().copy()  # so that 2..5 <-> 2..5 joins each to the others
+    diagonal = matrix[targets, targets]  # so that 2..5 <-> 2..5 joins each to the others
     matrix[np.ix_(targets, sources)] = value
     if parts[1] == "<->":
         matrix[np.ix_(sources, targets)] = value
-    np.fill_diagonal(matrix, diagonal)
+    matrix[targets, targets] = diagonal
 
 
 def parse(written: str | Sequence[str], size: int) -> npt.NDArray[np.bool_]:

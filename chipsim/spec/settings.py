@@ -109,7 +109,7 @@ class Settings:
         changes.remove(change)
         return replace(self, changes=tuple(changes), past_changes=(*self.past_changes, change))
 
-    @property
+    @functools.cached_property
     def _chosen(self) -> dict[str, Value]:
         return {**self.given, **{change.name: change.value for change in self.past_changes}}
 
