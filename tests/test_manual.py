@@ -82,7 +82,9 @@ def test_every_option_and_result_key_is_described(command):
 
 
 def test_the_table_of_limits_gives_those_of_the_code():
-    rows = re.findall(r"\| ([^| ]+)[^|\n]* \| ([\d,e]+) \|$", text_of(ROOT / "docs/limits.md"), re.M)
+    rows = re.findall(
+        r"\| ([^| ]+)[^|\n]* \| ([\d,e]+) \|$", text_of(ROOT / "docs/limits.md"), re.M
+    )
     units = {"GiB": 2**30, "Years": 365.25 * 86_400e9}
     stated = [float(figure.replace(",", "")) * units.get(word, 1) for word, figure in rows]
     assert stated == [pkgutil.resolve_name(f"chipsim.{name}") for name in LIMITS.split()]

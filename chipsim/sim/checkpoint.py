@@ -1,20 +1,25 @@
 """Checkpoint files: a zip of JSON and plain numpy arrays, with no pickle."""
 
+import io
 import json
 import os
+import tokenize
 import zipfile
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+import pydantic
 
 from chipsim.errors import SpecError
 from chipsim.files import replacing
 from chipsim.kernels.compiler import Array
+from chipsim.sim import fault_check
+from chipsim.sim.checkpoint_bounds import first_outside
 from chipsim.sim.checkpoint_header import FORMAT, Header, fingerprint
 from chipsim.sim.machine import Machine
-from chipsim.spec.lesson import Lesson
+from chipsim.spec.lesson import Lesson, refuse_misfit
 from chipsim.spec.task import Task
 from chipsim.state import Snapshot
 
@@ -75,25 +80,51 @@ class Checkpoint:
                 f"{self.path} was trained by the class {header.own_rule}; give that as the rule "
                 "in Python, or use --load"
             )
+        lesson = Lesson(task, header.network.built(), header.rule, own_rule)
+        refuse_misfit(lesson, header.description().settings.board)
         machine = Machine(header.description(), header.time_ns)
-        machine.attach(
-            Lesson(task, header.network.built(), header.rule, own_rule), keeps_defaults=True
-        )
+        machine.attach(lesson, keeps_defaults=True)
+        for fault in header.faults:
+            fault_check.refuse_missing_part(fault, machine.driver)
         snapshot = machine.snapshot()
-        for name, column in _columns(snapshot):
-            stored = self.arrays.get(_STATE + name)
-            if stored is None or (stored.shape, stored.dtype.kind) != (
+        built, stored = dict(_columns(snapshot)), {}
+        for name, column in built.items():
+            array = self.arrays.get(_STATE + name)
+            if array is None or (array.shape, array.dtype.kind) != (
                 column.shape,
                 column.dtype.kind,
             ):
                 raise _damaged(self.path, f"its {name} is missing or has the wrong shape")
-            column[...] = stored
+            stored[name] = array.astype(column.dtype, copy=False)
+        if outside := first_outside(stored, built, machine):
+            raise _damaged(self.path, f"its {outside} is out of range")
+        for name, column in built.items():
+            column[...] = stored[name]
         machine.restore(snapshot)
         return machine.resumed()
 
 
 def _damaged(path: str, cause: object) -> SpecError:
     return SpecError(f"{path} is cut short, damaged or no checkpoint ({cause}); use an earlier one")
+
+
+def _array(data: bytes) -> Array:
+    """Not `np.load`, which allocates whatever size the member claims to have."""
+    file = io.BytesIO(data)
+    np.lib.format.read_magic(file)
+    shape, is_fortran, dtype = np.lib.format.read_array_header_1_0(file)
+    return np.frombuffer(data, dtype, offset=file.tell()).reshape(
+        shape, order="F" if is_fortran else "C"
+    )
+
+
+def _check(header: Header, weights: Array) -> None:
+    try:
+        header.check()
+    except SpecError as error:
+        raise ValueError(error) from None
+    if weights.shape != (header.network.built().size,) * 2 or weights.dtype.kind not in "if":
+        raise ValueError("its weights do not fit its network")
 
 
 def read(source: str | os.PathLike[str] | Checkpoint) -> Checkpoint:
@@ -112,20 +143,23 @@ def read(source: str | os.PathLike[str] | Checkpoint) -> Checkpoint:
                     f"{path} has format {fields['format']!r}, "
                     f"but this chipsim reads {FORMAT}; upgrade it"
                 )
-            header, arrays = Header.model_validate(fields), {}
-            for name in set(archive.namelist()) - {_HEADER}:
-                with archive.open(name) as member:
-                    arrays[name.removesuffix(".npy")] = np.lib.format.read_array(
-                        member, allow_pickle=False
-                    )
-                    member.read()  # to its end, where the checksum is tested
-            if arrays[_WEIGHTS].shape != header.network.built().links.shape:
-                raise ValueError("its weights do not fit its network")
+            header = Header.model_validate(fields)
+            arrays = {
+                name.removesuffix(".npy"): _array(archive.read(name))
+                for name in set(archive.namelist()) - {_HEADER}
+            }
+        _check(header, arrays[_WEIGHTS])
+    except pydantic.ValidationError as error:
+        first = error.errors()[0]
+        raise _damaged(path, f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
         raise SpecError(f"cannot read {path}: {error.strerror}") from None
     except (
         zipfile.BadZipFile,
         zlib.error,
+        tokenize.TokenError,
+        SyntaxError,
+        ArithmeticError,
         OSError,
         EOFError,
         LookupError,

@@ -116,7 +116,7 @@ def _read(name: str, path: Path, depth: int) -> Board:
             chips,
             (str(path), *base.files),
         )
-        _check(board)
+        check_whole(board)
     except pydantic.ValidationError as error:
         first = error.errors()[0]
         raise SpecError(
@@ -127,7 +127,7 @@ def _read(name: str, path: Path, depth: int) -> Board:
     return board
 
 
-def _check(board: Board) -> None:
+def check_whole(board: Board) -> None:
     if board.chips and not board.is_cascade:
         raise SpecError('only a cascade lists chips; add extends = "cascade"')
     optional = ("rule.", "bus.latency", *(() if board.is_cascade else CASCADE_ONLY))

@@ -3,6 +3,7 @@
 import json
 import os
 import time
+import zlib
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,6 +16,11 @@ from chipsim.studies.template import Job, Run
 
 _KEPT_SECONDS = 30 * 86_400
 _SUFFIX = ".chipsim-runs"
+
+
+def _checksum(text: bytes) -> str:
+    """A kill or a full disk can cut a line short, and a power cut can leave anything in it."""
+    return f"{zlib.crc32(text):08x}"
 
 
 class Journal:
@@ -34,15 +40,17 @@ class Journal:
                     other.unlink()
         with self._path.open("rb") as file:
             for line in file:
-                with suppress(ValueError):  # a kill or a full disk can cut a line short
-                    job, run = json.loads(line)
+                checksum, _, text = line.strip().partition(b" ")
+                if text and checksum == _checksum(text).encode():  # else the run is done again
+                    job, run = json.loads(text)
                     self._kept[json.dumps(job)] = run
 
     def find(self, job: Job) -> Run | None:
         return self._kept.get(json.dumps(job))
 
     def add(self, job: Job, run: Run) -> None:
-        self._append(json.dumps([job, run]))
+        text = json.dumps([job, run])
+        self._append(f"{_checksum(text.encode())} {text}")
 
     def remove(self) -> None:
         self._path.unlink(missing_ok=True)
