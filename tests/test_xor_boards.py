@@ -316,3 +316,10 @@ def test_weights_that_swing_from_limit_to_limit_are_reported_as_divergence(seed)
     result = chipsim.train("xor", board="xor-boards", seed=seed, patterns=300, settings=settings)
     assert result.weights_at_limit == np.count_nonzero(np.abs(result.weights) > 9.5) == 9
     assert "diverged" in result.warnings[0]
+
+
+def test_a_probe_sees_a_fault_injected_at_the_instant_of_the_last_probe():
+    rig = chipsim.Rig("xor-boards")
+    for volts in (3, -2):
+        rig.inject(f"stuck-synapse:2,0={volts}V")
+        assert rig.probe("synapses.w2_0") == volts

@@ -7,6 +7,7 @@ still played at its own time.
 from typing import Protocol, Self
 
 import numpy as np
+import numpy.typing as npt
 import simpy
 
 from chipsim import units
@@ -21,6 +22,13 @@ from chipsim.trace.signals import Signal
 _ACCESSES_A_CALL = 10_000  # so that Ctrl-C is heard
 
 
+def listing(operation: int, parts: npt.ArrayLike, numbers: npt.ArrayLike = 0.0) -> Array:
+    """Return a row of (operation, part, number) for each part."""
+    listed = np.empty((np.size(parts), 3))
+    listed[:, 0], listed[:, 1], listed[:, 2] = operation, parts, numbers
+    return listed
+
+
 class Batch:
     """A list of accesses, and the numbers that they send and read. It can be played again."""
 
@@ -28,6 +36,17 @@ class Batch:
         self._rows: list[tuple[int, int, int, int]] = []
         self._numbers = [0.0]
         self.checked_for: Harness | None = None
+
+    @classmethod
+    def of(cls, listed: Array) -> Self:
+        """Return a finished batch from rows of (operation, part, number)."""
+        batch = cls().finished()
+        batch.accesses = np.zeros(len(listed), port.ACCESS)
+        batch.accesses["operation"], batch.accesses["part"] = listed[:, 0], listed[:, 1]
+        batch.accesses["base"] = np.arange(1, len(listed) + 1)
+        batch.values = np.append(0.0, listed[:, 2])
+        batch.starts_ns = np.zeros(len(listed), np.int64)
+        return batch
 
     def reserve(self, count: int) -> range:
         """Return places among `values`, to be filled before each play or read after it."""

@@ -1,5 +1,6 @@
 """The PC's driver of the synapse and neuron boards. It knows them only by A/D readings."""
 
+import itertools
 from collections.abc import Iterable
 from typing import ClassVar, NamedTuple
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from chipsim import units
 from chipsim.bus.bus import Process
-from chipsim.bus.io_port import Batch, IoPort
+from chipsim.bus.io_port import Batch, IoPort, listing
 from chipsim.control.driver import refuse_weights
 from chipsim.control.measures import Example, Measures, Trials
 from chipsim.control.tally import Tally
@@ -44,12 +45,7 @@ class BoardsDriver(Measures):
         self.clamped = np.isin(
             np.arange(self.network.size), [*self.network.inputs, self.network.bias]
         )
-        batch = Batch()
-        for hold, place in zip(
-            harness.hold_of_link.tolist(), batch.reserve(harness.links), strict=True
-        ):
-            batch.add(WRITE, hold, place)
-        self._all_weights = batch.finished()
+        self._all_weights = Batch.of(listing(WRITE, harness.hold_of_link))
         super().__init__(port.env, settings, harness.network.size)
 
     def configure(self, settings: Settings) -> None:
@@ -65,10 +61,13 @@ class BoardsDriver(Measures):
 
     def play_each(self, accesses: Iterable[tuple[int, int, float]]) -> Process[Array]:
         """Play (operation, part, number) for each, and return the numbers afterwards."""
-        batch = Batch()
-        for operation, part, number in accesses:
-            batch.add(operation, part, batch.constant(number))
-        yield from self.play(batch.finished())
+        listed = np.fromiter(itertools.chain.from_iterable(accesses), np.float64)
+        return self.play_listed(listed.reshape(-1, 3))
+
+    def play_listed(self, listed: Array) -> Process[Array]:
+        """Do as `play_each`, with an access in each row."""
+        batch = Batch.of(listed)
+        yield from self.play(batch)
         return batch.values[1:]
 
     def begin_pattern(self, pattern: int) -> Process[None]:
@@ -137,16 +136,15 @@ class BoardsDriver(Measures):
         targets, sources = np.nonzero(self.network.links)
         inside = np.flatnonzero((targets < size) & (sources < size))
         self.weights_v[inside] = weights[targets[inside], sources[inside]]
-        yield from self.play_each(
-            (WRITE, harness.hold_of_link[k], self.weights_v[k]) for k in inside
+        yield from self.play_listed(
+            listing(WRITE, harness.hold_of_link[inside], self.weights_v[inside])
         )
 
     def read_weights(self) -> Process[Array]:
         """Measure each capacitor through the A/D, several times over for its noise."""
         harness, readings = self.harness, self.settings.whole("adc.weight_readings")
-        volts = yield from self.play_each(
-            (MEASURE, hold, 0) for hold in sorted([*range(harness.links)] * readings)
-        )
+        holds = np.repeat(np.arange(harness.links), readings)
+        volts = yield from self.play_listed(listing(MEASURE, holds))
         weights = np.zeros(self.network.links.shape)
         weights[harness.targets, harness.sources] = volts.reshape(-1, readings).mean(axis=1)
         return weights
@@ -190,7 +188,7 @@ class BoardsDriver(Measures):
             )
 
     def read_states(self) -> Process[Array]:
-        volts = yield from self.play_each((CONVERT, neuron, 0) for neuron in range(self.neurons))
+        volts = yield from self.play_listed(listing(CONVERT, range(self.neurons)))
         return volts / self.full_scale
 
     # Measuring

@@ -73,16 +73,24 @@ class BoardsSelfTest(SelfTest):
     def _write(self, hold: int, volts: float) -> list[_Access]:
         return [(WRITE, hold, volts)] * self._writes
 
-    def _readings(self, accesses: Sequence[_Access]) -> Process[Array]:
-        numbers = yield from self._driver.play_each(accesses)
-        return np.asarray(numbers[[access[0] in (CONVERT, MEASURE) for access in accesses]])
+    def _write_all(self, holds: list[int], volts: float) -> list[_Access]:
+        return [access for hold in holds for access in self._write(hold, volts)]
+
+    def _readings(self, *stretches: tuple[Sequence[_Access], int]) -> Process[Array]:
+        """Play each list of accesses some number of times, and return what was read."""
+        listed = np.vstack([np.tile(once, (times, 1)) for once, times in stretches])
+        numbers = yield from self._driver.play_listed(listed)
+        return np.asarray(numbers[(listed[:, 0] == CONVERT) | (listed[:, 0] == MEASURE)])
 
     def _both_ways(self, hold: int, reading: _Access) -> Process[tuple[float, float]]:
         """Return half the swing between the two signs, and the middle."""
-        accesses = []
+        stretches = []
         for volts in (self._level_v, -self._level_v):
-            accesses += self._write(hold, volts) + [(WRITE, hold, volts), reading] * _READINGS
-        readings = yield from self._readings(accesses + self._write(hold, 0))
+            stretches += [
+                (self._write(hold, volts), 1),
+                ([(WRITE, hold, volts), reading], _READINGS),
+            ]
+        readings = yield from self._readings(*stretches, (self._write(hold, 0), 1))
         high_v, low_v = readings.reshape(2, -1).mean(axis=1).tolist()
         return (high_v - low_v) / 2, (high_v + low_v) / 2
 
@@ -155,15 +163,13 @@ class BoardsSelfTest(SelfTest):
 
     def _shortfalls_v(self, holds: list[int], period_ns: int, gap_ns: int) -> Process[Array]:
         """Sample evenly over a period, so that it does not matter where in it the refresh falls."""
-        accesses: list[_Access] = []
         one_round: list[_Access] = [*((MEASURE, hold, 0) for hold in holds), (PACE, 0, gap_ns)]
+        stretches = []
         for volts in (self._level_v, -self._level_v):
-            accesses += [access for hold in holds for access in self._write(hold, volts)]
-            accesses += [(WAIT, 0, period_ns), (PACE, 0, 0), *one_round * _DROOP_READINGS]
-        accesses += [access for hold in holds for access in self._write(hold, 0)]
-        high_v, low_v = (
-            (yield from self._readings(accesses)).reshape(2, -1, len(holds)).mean(axis=1)
-        )
+            charging = [*self._write_all(holds, volts), (WAIT, 0, period_ns), (PACE, 0, 0)]
+            stretches += [(charging, 1), (one_round, _DROOP_READINGS)]
+        readings = yield from self._readings(*stretches, (self._write_all(holds, 0), 1))
+        high_v, low_v = readings.reshape(2, -1, len(holds)).mean(axis=1)
         return np.asarray(self._level_v - (high_v - low_v) / 2)
 
     def _fast_droop(self, hold: int, window_ns: int) -> Process[tuple[float, float]]:
@@ -171,7 +177,7 @@ class BoardsSelfTest(SelfTest):
 
         def volts_after(wait_ns: int) -> Process[float]:
             once = [*self._write(hold, self._level_v), (WAIT, 0, wait_ns), (MEASURE, hold, 0)]
-            readings = yield from self._readings(once * _READINGS + self._write(hold, 0))
+            readings = yield from self._readings((once, _READINGS), (self._write(hold, 0), 1))
             return float(np.median(readings))  # a few meet a refresh
 
         start_v, wait_ns = (yield from volts_after(0)), 1
@@ -241,14 +247,10 @@ class BoardsSelfTest(SelfTest):
         """Return half the neuron's swing, with these weights at each rail and their inputs high."""
         range_v = self._driver.full_scale
         ports = [self._harness.port(self._pair(hold)[1]) for hold in holds]
-
-        def writes(chosen: list[int], volts: float) -> list[_Access]:
-            return [access for hold in chosen for access in self._write(hold, volts)]
-
-        accesses: list[_Access] = [(SWITCH, neuron, 0)]
+        stretches: list[tuple[list[_Access], int]] = [([(SWITCH, neuron, 0)], 1)]
         for volts in (range_v, -range_v):
-            once = writes(ports, range_v) + writes(holds, volts)
-            accesses += [*once, (WAIT, 0, self._settling_ns), (CONVERT, neuron, 0)] * _READINGS
-        accesses += [(SWITCH, neuron, 1), *writes(ports + holds, 0)]
-        high_v, low_v = (yield from self._readings(accesses)).reshape(2, -1).mean(axis=1)
+            once = self._write_all(ports, range_v) + self._write_all(holds, volts)
+            stretches += [([*once, (WAIT, 0, self._settling_ns), (CONVERT, neuron, 0)], _READINGS)]
+        stretches += [([(SWITCH, neuron, 1), *self._write_all(ports + holds, 0)], 1)]
+        high_v, low_v = (yield from self._readings(*stretches)).reshape(2, -1).mean(axis=1)
         return float(high_v - low_v) / 2

@@ -99,11 +99,11 @@ class Controller(Stateful):
             score = yield from self.driver.ledger.as_one("check", self.score())
             self.converged = self.rule.is_learned(score, self.driver.CHECK_STRICTNESS)
 
-    def score(self) -> Process[Score]:
-        """Score the driver's task over whole passes through it, or a sample if it is huge."""
+    def score(self, most: int = MOST_SCORED) -> Process[Score]:
+        """Score the driver's task over whole passes through it, or a sample of `most` rows."""
         task = self.driver.lesson.task
         size = len(task.inputs)
-        count = min(-(-FEWEST_SCORED // size) * size, MOST_SCORED)
+        count = min(-(-FEWEST_SCORED // size) * size, most)
         # Shuffled, so that a sorted file cannot lean on what the last pattern left in the network.
         rows = keyed.shuffled_rows(keyed.key("scoring", self.seed), size, 0, count)
         tally = Tally(task)

@@ -36,6 +36,7 @@ class BoardsSystem(Hardware):
         self.circuit = BoardsCircuit(settings, harness, seed, die)
         self._unwatched = (*self.circuit.arrays, NO_PROBES, NO_CHANGES)
         self._shown: BoardsCircuit | None = None
+        self._looked_at: tuple[tuple[int, bytes], BoardsCircuit] | None = None
 
     def play(self, batch: Batch, cursor: Array, end: int, horizon_ns: int) -> None:
         boards_port.play(
@@ -68,6 +69,7 @@ class BoardsSystem(Hardware):
 
     def _circuits(self) -> list[BoardsCircuit]:
         self.catch_up()
+        self._looked_at = None
         return [self.circuit, *([self._shown] if self._shown else [])]
 
     def configure(self, settings: Settings) -> None:
@@ -79,9 +81,12 @@ class BoardsSystem(Hardware):
             circuit.inject(fault, int(self._env.now))
 
     def _present(self) -> BoardsCircuit:
-        present = self.circuit.copy()
-        present.run_to(int(self._env.now))
-        return present
+        """Return a copy run up to now. It serves until time passes or a part changes."""
+        moment = int(self._env.now), self.circuit.cores.tobytes()
+        if self._looked_at is None or self._looked_at[0] != moment:
+            self._looked_at = moment, self.circuit.copy()
+            self._looked_at[1].run_to(moment[0])
+        return self._looked_at[1]
 
     def true_weights(self) -> Array:
         harness = self.harness
@@ -142,7 +147,7 @@ class BoardsSystem(Hardware):
             ]
             self._probes = np.array(rows, boards_state.PROBE)
             self._changes = np.zeros(_CHANGES_A_CALL + len(rows), boards_port.CHANGE)
-            self._shown = self._present()
+            self._shown = self._present().copy()
             self._shown.cores["depth"] = 0 if rows else self._shown.cores["depth"]
             self._shown.cores["restless_steps"] = 1
             self.catch_up()

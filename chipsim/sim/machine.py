@@ -11,7 +11,7 @@ import numpy as np
 from chipsim import units
 from chipsim.bus.bus import Process, RegisterBus, Returned
 from chipsim.control.boards_driver import BoardsDriver
-from chipsim.control.controller import Controller
+from chipsim.control.controller import MOST_SCORED, Controller
 from chipsim.control.tally import Score
 from chipsim.devices.chip_system import ChipSystem
 from chipsim.errors import BusError, SpecError
@@ -222,9 +222,9 @@ class Machine(Stateful):
         twin.interrupt()
         return twin
 
-    def score(self, task: Task) -> Score:
+    def score(self, task: Task, most: int = MOST_SCORED) -> Score:
         """Score another table on the controller's network. This changes the machine: use a copy."""
         assert self.controller
         if task is not self.driver.lesson.task:
             self.driver.attach(replace(self.controller.lesson, task=task))
-        return self.run(self.controller.score())
+        return self.run(self.controller.score(most))

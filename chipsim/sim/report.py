@@ -14,6 +14,8 @@ from chipsim.spec.lesson import Lesson
 from chipsim.spec.task import Task
 from chipsim.version import VERSION
 
+_SMALLEST_SAMPLE = 4096  # its share correct is good to 0.8 points, at one standard error
+
 
 def subject(machine: Machine, lesson: Lesson) -> dict[str, Any]:
     """Return the keys that say what was trained, and on what."""
@@ -28,9 +30,14 @@ def subject(machine: Machine, lesson: Lesson) -> dict[str, Any]:
     }
 
 
+def _most_training_rows(patterns: int) -> int:
+    """Return how much of the training table is scored: never so much as to outlast the run."""
+    return min(max(patterns // 2, _SMALLEST_SAMPLE), MOST_SCORED)
+
+
 def scores(twin: Machine, test: Task | None) -> dict[str, Any]:
     assert twin.controller
-    score = twin.score(twin.controller.lesson.task)
+    score = twin.score(twin.controller.lesson.task, _most_training_rows(twin.patterns))
     return {
         "converged": twin.controller.rule.is_learned(score),
         "percent_correct": score.percent_correct,
@@ -66,14 +73,15 @@ def measure(machine: Machine, test: Task | None) -> dict[str, Any]:
     tasks = [lesson.task, *([test] if test else [])]
     saturated = [driver.count_saturated(task) for task in tasks]
     warnings = list(dict.fromkeys(note for task in tasks for note in task.notes))
-    for task, count in zip(tasks, saturated, strict=True):
+    samples = _most_training_rows(twin.patterns), MOST_SCORED
+    for task, count, most in zip(tasks, saturated, samples, strict=False):
         if count:
             warnings.append(
                 f"{count:,} of {task.inputs.size:,} input values in {task.name} are beyond the "
                 "input range, and saturate"
             )
-        if len(task.inputs) > MOST_SCORED:
-            warnings.append(f"{task.name} is scored on a sample of {MOST_SCORED:,} rows")
+        if len(task.inputs) > most:
+            warnings.append(f"{task.name} is scored on a sample of {most:,} rows")
     directions, links, held = 1, network.links, weights
     if network.two_way:  # a cut direction holds its synapse's weight all the same
         directions, links, held = 2, links | links.T, np.where(links, weights, weights.T)
