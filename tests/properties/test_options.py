@@ -1,6 +1,7 @@
 """Whatever an option holds, it gives a result or one message: alone, and in a command line."""
 
 import contextlib
+import functools
 import io
 import json
 import math
@@ -13,12 +14,14 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
+import chipsim
 from chipsim import SpecError
 from chipsim.cli.main import main
 from chipsim.spec import links, schedule
 from chipsim.spec.board import load_board
 from chipsim.spec.faults import parse_faults
 from chipsim.spec.network import CONNECTIONS, Network, parse_layers
+from chipsim.spec.numbers import whole_number, window_of
 from chipsim.spec.rules import FAMILIES
 from chipsim.spec.settings import Settings
 from chipsim.studies import cluster, grid
@@ -165,6 +168,39 @@ def test_a_scheduler_that_cannot_be_reached_is_one_message(address):
         next(cluster.map_on_cluster(abs, [1], address))
 
 
+@functools.cache
+def rig_of(board):
+    return chipsim.Rig(board)
+
+
+@seed(0)
+@some
+@given(
+    one_of(["learning-chip", "cascade", "xor-boards"]),
+    one_of(["chip0.", "chip1_0.", "CHIP1.", "synapses.", "neurons.", "vme.", "gpib.", "", "*."]),
+    joined("w", "neuron", "out", "gain", "d", "0", "2", "31", "32", "_", *"*?[]!-., ٣", most=4),
+)
+def test_a_signal_that_is_listed_can_be_probed_and_any_other_name_is_refused(board, scope, name):
+    rig, listed = rig_of(board), []
+    with contextlib.suppress(SpecError):
+        listed = rig.signals(scope + name)
+    assert all(math.isfinite(rig.probe(signal)) for signal in listed[:3])
+    with contextlib.suppress(SpecError):
+        assert math.isfinite(rig.probe(scope + name))
+
+
+@seed(0)
+@some
+@given(written("{}:{}", *[numbers | st.just("")] * 2) | st.lists(numbers | st.none()) | scraps)
+def test_a_window_runs_between_the_ends_that_were_written_or_is_refused(text):
+    with contextlib.suppress(SpecError):
+        window = window_of(text, lambda end: whole_number(end, "an end"), "the patterns", "0:8")
+        assert 0 <= window.start < window.stop
+        ends = text.split(":") if isinstance(text, str) else text
+        for end, number in zip(ends, (window.start, window.stop), strict=True):
+            assert not str(end).isdecimal() or int(end) == number
+
+
 # In a command line, a value is either refused or cheap to run, and a file's name is a plain one.
 junk = one_of(["", " ", "x", "-1", "0", "1.5", "nan", "1e999", "9" * 30, "@", ":", ",", "\udcff"])
 brief = one_of(["0", "1ns", "100ns", "20us", "1ms", "3ms"]) | junk
@@ -235,8 +271,13 @@ def options_of(command, board):
             "--threshold": few | one_of(["50%", "100", "101"]),
             "--csv": file_names(".csv"),
         },
+        "ablate": {**run, "--dies": few},
+        "export": {"--row": few, "--output": file_names(".cir"), "--duration": brief},
+        "maxcut": {"--anneals": few, "--rule": run["--rule"], "--trace": file_names(".vcd")},
     }
     chosen = machine | own[command]
+    if command == "maxcut":
+        del chosen["--layers"], chosen["--connect"]
     flags = [*chosen, "--set", "--set", "--fault"]
     option = one_of(flags).flatmap(lambda flag: written(flag + "={}", chosen[flag]))
     return st.lists(option | st.just("--json"), max_size=4)
@@ -244,13 +285,17 @@ def options_of(command, board):
 
 @st.composite
 def command_lines(draw):
-    command = draw(one_of(["train"] * 6 + ["sweep", "selftest"]))
+    command = draw(one_of(["train"] * 8 + ["sweep", "ablate", "selftest", "export", "maxcut"]))
     board = draw(one_of(list(BOARDS)))
     words = [command, f"--board={board}", *draw(options_of(command, board))]
-    if command != "selftest":
+    if command == "maxcut":
+        words[1:1] = ["triangle.txt", "--anneals=1"]
+    elif command != "selftest":
         words[1:1] = [draw(one_of(["xor"] * 5 + ["delayed-xor", "parity:1"])), "--patterns=2"]
-    if command == "sweep":
-        words += ["--jobs=1", "--keep-in=kept"]
+    if command in ("sweep", "ablate"):
+        words[2:2] = ["--dies=1", "--jobs=1", "--keep-in=kept"]
+    if command == "export":
+        words = ["export", "spice", *(word for word in words[1:] if word != "--json")]
     if any(word.startswith(("--trace-", "--signals")) for word in words):
         words.insert(2, "--trace=t.vcd")
     return words
@@ -267,6 +312,7 @@ def test_a_command_line_runs_or_gives_one_message(words):
         contextlib.redirect_stdout(out),
         contextlib.redirect_stderr(err),
     ):
+        Path("triangle.txt").write_text("3 3\n1 2 1\n2 3 1\n1 3 1\n")
         with pytest.raises(SystemExit) as end:
             main(words)
         assert not list(Path().glob(".chipsim-*"))
