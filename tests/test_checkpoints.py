@@ -158,6 +158,14 @@ def test_loading_scores_new_data_on_another_die_with_the_old_scaling(tmp_path):
     np.testing.assert_allclose(loaded.weights, trained.weights, atol=0.03)
 
 
+def test_a_network_with_analog_inputs_scores_a_built_in_task_as_it_does_the_same_arrays(tmp_path):
+    inputs = np.random.default_rng(0).normal(size=(20, 2))
+    chipsim.train((inputs, np.sign(inputs[:, 0])), patterns=20, save=tmp_path / "a")
+    xor = [[-1, -1], [-1, 1], [1, -1], [1, 1]], [-1, 1, 1, -1]
+    named, given = (chipsim.train(task, load=tmp_path / "a", patterns=0) for task in ("xor", xor))
+    assert named.mean_square_error == given.mean_square_error
+
+
 def test_loaded_weights_keep_their_size_on_other_bits(tmp_path):
     trained = chipsim.train("xor", save=tmp_path / "a")
     same, finer, coarser = (

@@ -91,7 +91,9 @@ def load_task(
         if task.steps > 1:
             raise SpecError(f"{task.name} is a sequence, and cannot test a network trained on rows")
         table = array_table(task.name, task.inputs, task.targets)
-        return replace(_table_task(table, (), scaling), kind=task.kind)
+        scaled = _table_task(table, (), scaling)
+        # Only a table has the settings that analog inputs need.
+        return replace(scaled, kind=task.kind) if scaled.digital.all() else scaled
     if isinstance(source, Task):
         return source if scaling is None else _already_scaled(source, scaling)
     if isinstance(source, tuple | list) and len(source) == 2:
