@@ -113,9 +113,11 @@ def test_ctrl_c_after_the_event_gives_the_whole_runs_trace(event, folder):
         dict(faults="stuck-neuron:3=+1@90s"),
         dict(trace_trigger="wrong", trace_patterns="900000:"),
         dict(trace_trigger="bus-error"),
+        dict(trace_patterns="900000:"),
+        dict(trace_time="90s:91s"),
     ],
 )
-def test_ctrl_c_before_the_event_leaves_an_earlier_trace(event, folder):
+def test_ctrl_c_before_the_event_or_the_window_leaves_an_earlier_trace(event, folder):
     (folder / "t.vcd").write_text("earlier")
     with pytest.raises(KeyboardInterrupt):
         chipsim.train("xor", patterns=10**6, trace="t.vcd", progress=ctrl_c_after(20), **event)

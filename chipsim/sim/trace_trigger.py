@@ -104,7 +104,8 @@ class TraceTrigger:
     def close(self, failure: BaseException | None = None) -> dict[str, Any] | None:
         """Write the trace, unless the run was stopped before the event."""
         if self._idle_window:
-            return {**self._idle_window.close(failure), "trigger_pattern": None}
+            held = self._idle_window.close(failure)
+            return held and {**held, "trigger_pattern": None}
         plan, end = self._plan, self._machine.patterns
         has_outcome = failure is None or isinstance(failure, RunError)
         if not (has_outcome or isinstance(failure, KeyboardInterrupt)):

@@ -70,8 +70,12 @@ class TraceWindow:
         if self._patterns and self._patterns.stop < NO_LIMIT:
             self._stop()
 
-    def close(self, failure: BaseException | None = None) -> dict[str, Any]:
+    def close(self, failure: BaseException | None = None) -> dict[str, Any] | None:
         """End the file wherever the hardware has got to, and return what it holds."""
+        if isinstance(failure, KeyboardInterrupt) and not self._traced:
+            self._traced = [self._machine.patterns] * 2  # so that a timed start does nothing
+            self._trace.discard()
+            return None
         self._stop(catch_up=False)
         return self._trace.summarised(self._traced if self._patterns else None)
 
