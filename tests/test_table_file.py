@@ -44,6 +44,7 @@ SAVED_FORMS = {
     "title in a spreadsheet's row": "Bench log,,\n,,\n" + CLEAN,
     "title, padding and semicolons": "Run 2 of 12\n" + CLEAN.replace(",", " ; "),
     "title with numbers, and spaces": "Run 2 of 12\n" + CLEAN.replace(",", " "),
+    "tabs after commas": CLEAN.replace(",", ",\t"),
     "a year as the title": "2024,,\n" + CLEAN,
     "Excel's separator line": "sep=;\n" + CLEAN.replace(",", ";"),
     "empty columns on the left": ",,Log,,\n" + "".join(f",,{r}\n" for r in CLEAN.split()),

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import chain, filterfalse, islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -55,7 +55,7 @@ def find_separator(lines: Iterable[str]) -> str:
         split = (next(_split([line], delimiter=separator)) for line in sample)
         rows = [cells for cells in split if Row(0, cells).width > 1]
         cells = list(filter(str.strip, chain.from_iterable(rows)))
-        words = list(filterfalse(is_number, cells))
+        words = [cell for cell in cells if not is_number(cell) or cell.rstrip().endswith(",")]
         if separator == " " and any(map(_UNSPLIT.match, words)):
             return 0, 0, False  # The spaces pad another separator, or belong to labels.
         return len(cells) - len(words), len(rows), not words

@@ -4,7 +4,7 @@ from unittest import mock
 
 import numpy as np
 import pytest
-from hypothesis import given, seed, settings
+from hypothesis import example, given, seed, settings
 from hypothesis import strategies as st
 from saving import CASES, FORMS, NUMBERS, joined, saved
 
@@ -104,6 +104,7 @@ def outcome(path):
     st.sampled_from(["1", "1.5", '"1,5"']),
     st.lists(st.tuples(st.just("2") | CELLS, st.just("a") | CELLS), min_size=1, max_size=2),
 )
+@example(";", '"1,5"', [("-1,", "-1,")])
 def test_reading_in_bulk_agrees_with_reading_cell_by_cell(separator, number, last_rows):
     rows = [("x", "y"), *[(number, "a"), ("3", "b")] * (SAMPLE_ROWS // 2), *last_rows]
     with saved("\n".join(map(separator.join, rows))) as path:
