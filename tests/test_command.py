@@ -133,3 +133,11 @@ def test_a_trace_is_drawn_in_the_file_that_plot_names(command, folder):
     command("train xor --patterns 1 --trace t.vcd --signals controller.step")
     assert command("plot t.vcd --plot t.svg").status == 0
     assert "<svg" in (folder / "t.svg").read_text()
+
+
+def test_help_loads_no_numerical_library():
+    command = [sys.executable, "-X", "importtime", "-m", "chipsim", "--help"]
+    log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    loaded = {line.rpartition("|")[2].strip() for line in log.splitlines()}
+    assert "typer" in loaded
+    assert not loaded & {"numpy", "numba", "pydantic", "matplotlib"}

@@ -3,7 +3,6 @@
 from typing import Annotated, Any
 
 from chipsim.cli import options
-from chipsim.spec.numbers import whole_number
 
 Port = Annotated[int, options.option("--port", "N", "The TCP port; 0 takes any free one.")]
 Host = Annotated[
@@ -16,6 +15,7 @@ def instrument(port: Port = 5025, host: Host = "127.0.0.1", **keywords: Any) -> 
     """Be a SCPI instrument on a TCP socket, as for PyVISA."""
     from chipsim.interop.scpi import server
     from chipsim.interop.scpi.instrument import Instrument
+    from chipsim.spec.numbers import whole_number
 
     name = keywords.pop("board", "learning-chip")
     device = Instrument(name, **keywords)
