@@ -46,13 +46,19 @@ class Command(NamedTuple):
 COMMANDS: dict[str, Command] = {}  # by every spelling of each header
 
 
-def command(pattern: str, *converters: Converter) -> Callable[[_Method], _Method]:
-    """Make a method a command. Its own defaults and `*` say which parameters may be left out."""
+def command(
+    pattern: str, *converters: Converter, converts_default: bool = False
+) -> Callable[[_Method], _Method]:
+    """Make a method a command. Its own defaults and `*` say which parameters may be left out.
+
+    `DEFault` leaves one out too, unless the converters give that word a meaning of their own.
+    """
 
     def register(method: _Method) -> _Method:
         signature = inspect.getfullargspec(method)
         defaults = signature.defaults or ()
         fewest = len(signature.args) - 1 - len(defaults)
+        defaults = () if converts_default else defaults
         entry = Command(pattern, method, converters, fewest, defaults, bool(signature.varargs))
         COMMANDS.update(dict.fromkeys(spellings(pattern), entry))
         return method

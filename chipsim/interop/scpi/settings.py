@@ -47,7 +47,7 @@ class SettingCommands(MachineCommands):
         setting = self._setting(name)
         self.rig.set({setting.name: self._written(setting, value)})
 
-    @command("SETTing?", text, choice("MINimum", "MAXimum", "DEFault"))
+    @command("SETTing?", text, choice("MINimum", "MAXimum", "DEFault"), converts_default=True)
     def setting(self, name: str, special: str = "") -> Reply:
         setting = self._setting(name)
         if not special:
