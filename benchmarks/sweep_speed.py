@@ -6,8 +6,8 @@ import time
 
 from common import Targets, chipsim
 
+from chipsim.sim import whole_run
 from chipsim.sim.request import Request
-from chipsim.sim.rig import Rig
 from chipsim.sim.run_options import RunOptions
 
 BITS = "sweep replication:6 --vary chip.weight_bits=2,3,4,5 --dies 50"
@@ -22,10 +22,10 @@ os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
 targets = Targets()
 for task, board in (("replication:6", "learning-chip"), ("xor", "xor-boards")):
     chipsim(f"train {task} --board {board}")  # compiles
-    Rig.checked(Request(task=task, board=board), RunOptions())
+    whole_run.check(Request(task=task, board=board), RunOptions())
     began = time.process_time()
     for die in range(SET_UPS):
-        Rig.checked(Request(task=task, board=board, die=die), RunOptions())
+        whole_run.check(Request(task=task, board=board, die=die), RunOptions())
     each_ms = 1e3 * (time.process_time() - began) / SET_UPS
     targets.report(f"setting up {task} on {board}: {each_ms:.2f} ms (target 5)", each_ms < 5)
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, overload
 
 from chipsim.errors import SpecError
 from chipsim.files import check_apart, check_output
+from chipsim.sim import whole_run
 from chipsim.sim.inputs import input_files
 from chipsim.sim.repeat import options_of
 from chipsim.sim.request import Request
@@ -67,7 +68,7 @@ def _train_once(
     request = Request(
         task=task, **{name: given.pop(name) for name in _OF_THE_MACHINE if name in given}
     )
-    result = Rig.running(
+    result = whole_run.run(
         request, RunOptions.of(given, also_known=[*_OF_THE_MACHINE, "plot", "runs"])
     )
     result.wall_seconds = time.perf_counter() - began

@@ -133,3 +133,9 @@ def test_weights_by_link_fill_the_directions_that_conduct():
 def test_links_and_weights_that_cannot_be_right_are_refused(options, cause):
     with pytest.raises(SpecError, match=cause):
         chipsim.train(**{"task": "xor", "patterns": 0, **ONE_WAY, **options})
+
+
+def test_a_sweeps_line_has_the_settings_of_listed_links_with_feedback():
+    lesson = {"board": "software", "rule": "recurrent-backprop", "patterns": 4, **ONE_WAY}
+    (line,) = chipsim.sweep("xor", {"software.stability": [0.01]}, jobs=1, **lesson)
+    assert line["resolved_settings"]["software.stability"] == "0.01"

@@ -11,7 +11,14 @@ import pytest
 from scipy import stats
 
 import chipsim
-from chipsim.studies import boards_claims, checks, chip_claims, parallel, statistics
+from chipsim.studies import (
+    boards_claims,
+    checks,
+    chip_claims,
+    chip_experiments,
+    parallel,
+    statistics,
+)
 from chipsim.studies.beats import load_beats
 from chipsim.studies.experiment import Runs, run_all
 from chipsim.studies.reproduce import choose_claims
@@ -84,7 +91,7 @@ def test_saturation_is_found_where_a_known_curve_steps_up():
     curve = np.rec.fromarrays(
         [patterns, np.where(patterns > 1200, 90, 50)], names="patterns,percent_correct"
     )
-    runs = Runs(chip_claims.PARITY["mean-field"], [{"curve": curve}])
+    runs = Runs(chip_experiments.PARITY["mean-field"], [{"curve": curve}])
     # The last quarter is nine tenths past the step at 1200 / (1 - 0.9 / 4).
     assert chip_claims.patterns_to_saturate(runs)[0] == pytest.approx(1548, abs=32)
 

@@ -30,7 +30,7 @@ def _calls(board, size):
             "`plot_trace`": lambda: chipsim.plot_trace("run.vcd"),
             "`export_spice`": lambda: chipsim.export_spice(result),
         }
-    if board != "xor-boards":
+    if board in ("learning-chip", "cascade"):
         weights = inputs.graph(inputs.NODES[size])
         couplings = {
             (i, j): weights[i, j] for i, j in zip(*weights.nonzero(), strict=True) if i < j

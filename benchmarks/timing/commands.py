@@ -52,7 +52,7 @@ def _calls(board, size):
         }
         studies["`ablate`, one die"] = f"ablate {lesson} --dies 1"
         servers["`instrument`, until it listens"] = f"instrument --board {board}"
-    if board != "xor-boards":
+    if board in ("learning-chip", "cascade"):
         graph = inputs.graph_file(inputs.NODES[size])
         commands["`maxcut`, 100 anneals"] = f"maxcut {graph} --board {board} --anneals 100"
     servers["`serve`, until it listens"] = "serve"

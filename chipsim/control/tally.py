@@ -1,5 +1,6 @@
 """Scores, and the learning curve that training adds its own answers to."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -88,3 +89,13 @@ class Tally(Stateful):
             del point["worst_error"]
             points.append({"patterns": patterns, **point})
         return points
+
+
+def merged(curve: Sequence[Mapping[str, float]], error: str, firsts: Array) -> Array:
+    """Join points from each of `firsts` on. Return rows of patterns, percent and error."""
+    ends, *scores = (
+        np.array([point[key] for point in curve]) for key in ("patterns", "percent_correct", error)
+    )
+    counts = np.diff(ends, prepend=0)
+    totals = np.add.reduceat([counts, *(score * counts for score in scores)], firsts, axis=1)
+    return np.vstack([np.cumsum(totals[0]), totals[1:] / totals[0]])

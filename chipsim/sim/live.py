@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from chipsim import units
+from chipsim.control import tally
 from chipsim.errors import ChipsimError, RunError, SpecError
 from chipsim.kernels.compiler import Array
 from chipsim.sim.presentation import READ, STEPS, Presentation, present_watched
@@ -149,16 +150,10 @@ class LiveRun:
         if not points:
             return np.empty((3, 0))
         error = "hamming_error" if self.lesson.network.two_way else "mean_square_error"
-        ends, *scores = (
-            np.array([point[key] for point in points])
-            for key in ("patterns", "percent_correct", error)
-        )
-        wanted = max(_FEWEST_PATTERNS_A_POINT / ends[0], len(ends) / _MOST_CURVE_POINTS, 1)
+        least = _FEWEST_PATTERNS_A_POINT / points[0]["patterns"]
+        wanted = max(least, len(points) / _MOST_CURVE_POINTS, 1)
         group = 1 << int(np.ceil(np.log2(wanted)))  # so that old points seldom move
-        firsts = np.arange(0, max(len(ends) - group // 2, 1), group)
-        counts = np.diff(ends, prepend=0)
-        totals = np.add.reduceat([counts, *(score * counts for score in scores)], firsts, axis=1)
-        return np.vstack([np.cumsum(totals[0]), totals[1:] / totals[0]])
+        return tally.merged(points, error, np.arange(0, max(len(points) - group // 2, 1), group))
 
     def write_trace(self, path: Path) -> int:
         """Trace a copy through the patterns that come next, and return how many they were."""

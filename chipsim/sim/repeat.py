@@ -34,16 +34,14 @@ def note(request: Request, options: RunOptions, lesson: Lesson) -> dict[str, Any
         weights = {link: float(units.exact(weight, "", link)) for link, weight in weights.items()}
     elif weights is not None:
         weights = np.asarray(weights, np.float64).tolist()
+    if idle is not None and not isinstance(idle, str):
+        idle = list(map(str, np.ravel(idle)))
     asked = {
         "target": list(lesson.task.target) or None,
         "test": _name(options.test),
         "patterns": None if options.patterns is None else str(options.patterns),
         "duration": options.duration,
-        "idle": None
-        if idle is None
-        else idle
-        if isinstance(idle, str)
-        else list(map(str, np.ravel(idle))),
+        "idle": idle,
         "initial_weights": weights,
         "load": _name(request.load),
         "resume": _name(request.resume),

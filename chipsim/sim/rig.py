@@ -4,9 +4,8 @@ import inspect
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import replace
-from typing import Any, Literal, Self, TypeAlias
+from contextlib import contextmanager
+from typing import Any, Self, TypeAlias
 
 import numpy.typing as npt
 
@@ -14,15 +13,14 @@ from chipsim import units
 from chipsim.bus.bus import Process, Returned
 from chipsim.control.anneals import Anneals
 from chipsim.control.tally import Score
-from chipsim.errors import RunError, SpecError
+from chipsim.errors import SpecError
 from chipsim.files import check_apart, check_output
 from chipsim.kernels.compiler import Array
-from chipsim.sim import checkpoint, lessons, repeat, selftest, tracing
+from chipsim.sim import checkpoint, lessons, selftest, tracing
 from chipsim.sim.assembly import Description
 from chipsim.sim.inputs import input_files
 from chipsim.sim.lessons import Layers, Wishes
 from chipsim.sim.machine import Machine
-from chipsim.sim.request import Prepared, Request
 from chipsim.sim.result import Result
 from chipsim.sim.run_options import RunOptions, RunPlan
 from chipsim.sim.training import Training
@@ -217,57 +215,12 @@ class Rig:
         """Train, and score on a copy. A second call with the same lesson goes on from the first."""
         began = time.perf_counter()
         lesson = self._plan(task, target, Wishes(rule, layers, connect))
-        result = self._train(lesson, RunOptions.of(options, also_known=(*Wishes._fields, "target")))
+        result = self.teach(lesson, RunOptions.of(options, also_known=(*Wishes._fields, "target")))
         result.wall_seconds = time.perf_counter() - began
         return result
 
-    @staticmethod
-    def _prepared(request: Request, options: RunOptions) -> tuple[Prepared, RunOptions]:
-        machine, _, weights, _ = prepared = request.prepare()
-        if options.initial_weights is not None and (request.load or request.resume):
-            raise SpecError(
-                "initial weights are given, and so is a checkpoint that has some; give only one"
-            )
-        for name in (
-            ("rule.budget", "rule.check_period") if options.has_limit and not request.resume else ()
-        ):
-            usual = machine.settings.board.entries.get(name) or machine.settings.defaults[name]
-            if machine.settings.value(name) != usual.value:
-                raise SpecError(f"{name} has no effect with --patterns or --duration; leave it out")
-        return prepared, options if weights is None else replace(options, initial_weights=weights)
-
-    @classmethod
-    def checked(cls, request: Request, options: RunOptions) -> Machine:
-        """Set up a fresh machine as `running` does, with the same refusals, but do not train it."""
-        (machine, lesson, _, _), options = cls._prepared(request, options)
-        plan = RunPlan(options, lesson.network, machine.settings, machine.description.faults, 0, 0)
-        machine = lessons.begin(machine, lesson)
-        with suppress(RunError):  # that is a run's outcome, not bad input
-            machine.set_up(plan.weights)
-        return machine
-
-    @classmethod
-    def running(cls, request: Request, options: RunOptions) -> Result:
-        """Build the machine that is asked for, and train it."""
-        asked = options
-        (machine, lesson, _, notes), options = cls._prepared(request, asked)
-        stop: Literal["limit", "convergence"] = "limit" if options.has_limit else "convergence"
-        is_sole = machine.sole_run == stop if request.resume else asked.initial_weights is None
-        machine.sole_run = stop if is_sole else None
-        rig = cls.of(machine)
-        rig.input_files = input_files(request.task, request.load, board=request.board)
-        if options.trace is not None:  # only `save` may replace the checkpoint that is resumed
-            check_output(options.trace, input_files(request.resume))
-        result = rig._train(lesson, options, are_totals=bool(request.resume))
-        result.warnings += notes
-        machine.sole_run = None  # from here on it is driven by hand
-        # A sole run is the same whether or not it was resumed, so it needs no checkpoint.
-        result.asked = repeat.note(
-            replace(request, resume=None) if is_sole else request, asked, lesson
-        )
-        return result
-
-    def _train(self, lesson: Lesson, options: RunOptions, are_totals: bool = False) -> Result:
+    def teach(self, lesson: Lesson, options: RunOptions, are_totals: bool = False) -> Result:
+        """Do as `train`, with its arguments resolved. Totals count a resumed run's past."""
         machine = self.machine
         goes_on = lessons.goes_on(machine, lesson) and options.initial_weights is None
         settings = machine.settings if goes_on else lesson.with_defaults(machine.settings)

@@ -9,7 +9,7 @@ import numpy as np
 
 from chipsim.kernels.compiler import Array
 from chipsim.sim.rig import Rig
-from chipsim.studies.chip_claims import FOUR_IN_SOFTWARE, FOUR_ON_CHIP
+from chipsim.studies.chip_experiments import FOUR_IN_SOFTWARE, FOUR_ON_CHIP
 from chipsim.trace.reader import read_trace
 
 Curve = tuple[Array, Array]

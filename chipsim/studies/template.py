@@ -6,10 +6,9 @@ from typing import Any, NamedTuple, Self, TypeAlias
 
 from chipsim import units
 from chipsim.errors import ChipsimError, SpecError, unknown
-from chipsim.sim import checkpoint, repeat
+from chipsim.sim import checkpoint, repeat, whole_run
 from chipsim.sim.report import subject
 from chipsim.sim.request import Request
-from chipsim.sim.rig import Rig
 from chipsim.sim.run_options import RunOptions
 from chipsim.sim.seeds import MOST_RUNS
 from chipsim.spec.board import Board, load_board
@@ -146,7 +145,7 @@ class Template:
 
     def check(self, variant: Variant) -> dict[str, Any]:
         """Refuse a variant that cannot run. Return what it takes to run it again."""
-        machine = Rig.checked(self._request(variant), self.options)
+        machine = whole_run.check(self._request(variant), self.options)
         lesson = machine.driver.lesson
         asked = repeat.note(self.request, self.options, lesson)
         scored_on = "percent correct" + (f" on {asked['test']}" if "test" in asked else "")
@@ -158,7 +157,9 @@ class Template:
             "without": list(variant.without),
             "faults": list(map(str, machine.description.faults)),
             "asked": asked,
-            "resolved_settings": machine.settings.as_options(lesson.rule, lesson.network.connect),
+            "resolved_settings": machine.settings.as_options(
+                lesson.rule, lesson.network.behaves_as
+            ),
             "version": VERSION,
         }
 
@@ -171,7 +172,7 @@ class Template:
             )
         request = replace(self._request(job.variant), die=job.die, seed=job.seed)
         try:
-            result = Rig.running(request, self.options).as_dict()
+            result = whole_run.run(request, self.options).as_dict()
         except ChipsimError as error:
             nothing = dict.fromkeys(MEASURED)
             return {"score": 0.0, **nothing, "retention": [], "warnings": [], "error": str(error)}

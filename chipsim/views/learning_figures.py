@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
 from chipsim.kernels.compiler import Array
-from chipsim.studies import boards_claims, chip_claims
+from chipsim.studies import boards_claims, chip_claims, chip_experiments
 from chipsim.studies.experiment import Runs
 from chipsim.studies.statistics import Estimate, geometric_mean, mean
 from chipsim.views.figure_file import literal, new_figure
@@ -102,7 +102,7 @@ def scaling(*all_runs: Runs) -> Figure:
     figure, (needed, final) = _panels(
         f"Scaling of {kind}, with 95% intervals (after Alspector et al., figure 7)", 2
     )
-    for rule in chip_claims.RULES:
+    for rule in chip_experiments.RULES:
         sizes = [runs for runs in all_runs if runs.experiment.rule == rule]
         bits = [runs.experiment.layers[0] for runs in sizes]
         counts = [geometric_mean(chip_claims.patterns_to_saturate(runs)) for runs in sizes]
@@ -120,7 +120,7 @@ def scaling(*all_runs: Runs) -> Figure:
 
 def shortest_anneal(*all_runs: Runs) -> Figure:
     figure, (axes,) = _panels("Replication against the anneal's length, with 95% intervals", 1)
-    anneals_us = chip_claims.ANNEALS_US
+    anneals_us = chip_experiments.ANNEALS_US
     for name, ladder in chip_claims.by_size(all_runs).items():
         _with_bars(axes, anneals_us, [mean(runs["percent_correct"]) for runs in ladder], label=name)
     axes.axhline(chip_claims.LEARNED_PERCENT, color="k", ls=":", label="taken as learning")
@@ -213,7 +213,10 @@ FIGURES: dict[str, tuple[str, Callable[..., Figure]]] = {
     "scaling-parity": ("scaling-parity", scaling),
     "scaling-replication": ("scaling-replication", scaling),
     "shortest-anneal": ("shortest-anneal", shortest_anneal),
-    **{f"noise-gain-{n}": (f"noise-gain-{n}", three_anneals) for n in chip_claims.THREE_ANNEALS},
+    **{
+        f"noise-gain-{n}": (f"noise-gain-{n}", three_anneals)
+        for n in chip_experiments.THREE_ANNEALS
+    },
     "table-1-weights": (
         "table-1",
         _xor_errors("XOR with table 1's values (after Jabri and Flower, figure 2)"),

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from chipsim import units
+from chipsim.control import tally
 from chipsim.sim.result import Result
 from chipsim.trace.signals import STEP_NAMES
 from chipsim.views.figure_file import literal, new_figure
@@ -47,16 +48,9 @@ def _scores(
 def _learning_curve(axes: "Axes", result: Result) -> None:
     axes.set_title(f"Learning: {result.percent_correct:.1f}% correct when scored afterwards")
     axes.set_xlabel("patterns")
-    keys = "patterns", "percent_correct", "mean_square_error"
-    curve = np.array([[point[key] for key in keys] for point in result.curve]).reshape(-1, 3)
-    counts = np.diff(curve[:, 0], prepend=0)
-    parts = np.array_split(np.arange(len(curve)), max(1, min(len(curve), _MOST_CURVE_POINTS)))
-    points = [
-        [curve[part[-1], 0], *np.average(curve[part, 1:], axis=0, weights=counts[part])]
-        for part in parts
-        if counts[part].sum()
-    ]
-    _scores(axes, result, *np.reshape(points, (-1, 3)).T)
+    count = len(result.curve)
+    firsts = np.linspace(0, count, min(count, _MOST_CURVE_POINTS), endpoint=False, dtype=int)
+    _scores(axes, result, *tally.merged(result.curve, "mean_square_error", firsts))
     axes.set_xlim(0, 1.02 * max(1, result.patterns))
 
 
