@@ -16,7 +16,7 @@ _LOOK_SECONDS = 0.25
 
 
 class Forecast(event.Listener):  # type: ignore[misc]
-    """Foretells the time that is left from the pace so far. Compiling does not count."""
+    """Foretells the time that is left from the pace since the last compiling."""
 
     def __init__(self, runs: int = 1, clock: Callable[[], float] = time.monotonic) -> None:
         self._runs, self._clock = runs, clock

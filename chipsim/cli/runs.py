@@ -31,13 +31,8 @@ def train_each(
             except RunError as error:  # the other seeds may fare better
                 failure = RunError(f"seed {seed}: {error}") if runs > 1 else error
                 if as_json:
-                    name, die = getattr(task, "name", task), seeded.get("die") or 0
-                    print(
-                        json.dumps(
-                            {"task": str(name), "seed": seed, "die": die, "error": str(error)}
-                        ),
-                        flush=True,
-                    )
+                    run = {"task": str(task), "seed": seed, "die": seeded.get("die", 0)}
+                    print(json.dumps({**run, "error": str(error)}))
                 elif runs > 1:
                     print(f"{failure}\n")
                 continue

@@ -4,10 +4,8 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from rich import progress as rich
-from rich.console import Console
-
 from chipsim.cli.forecast import forecasting
+from chipsim.cli.progress import new_bar
 from chipsim.studies.runner import StudyProgress
 from chipsim.views.study_words import counted
 
@@ -15,16 +13,8 @@ from chipsim.views.study_words import counted
 @contextmanager
 def showing(label: str) -> Iterator[Callable[[StudyProgress], None]]:
     """Give a function that shows a bar if there is a terminal, and says what has been kept."""
-    bar = rich.Progress(
-        *rich.Progress.get_default_columns(),
-        rich.MofNCompleteColumn(),
-        rich.TextColumn("runs"),
-        console=Console(stderr=True),
-        transient=True,
-        redirect_stdout=False,
-        disable=not sys.stderr.isatty(),
-    )
-    row, latest = bar.add_task(label, total=None), None
+    bar = new_bar("{task.completed:,}/{task.fields[runs]} runs")
+    row, latest = bar.add_task(label, total=None, runs="?"), None
 
     def show(progress: StudyProgress) -> None:
         nonlocal latest
@@ -35,7 +25,7 @@ def showing(label: str) -> Iterator[Callable[[StudyProgress], None]]:
         latest = progress
         if progress.done > progress.kept:  # not before: workers take a while to start
             forecast.report((progress.done - progress.kept) / (progress.total - progress.kept))
-        bar.update(row, completed=progress.done, total=progress.total)
+        bar.update(row, completed=progress.done, total=progress.total, runs=f"{progress.total:,}")
 
     bar.start()
     try:
