@@ -35,7 +35,7 @@ COMMANDS = [  # the output is the last word
     f"ablate {STUDY} --plot out.svg",
     f"export spice {TRAINING} --output out.cir",
     "maxcut graph.txt --board own.toml --anneals 1 --trace out.vcd",
-    "plot old.vcd --signals controller.* --output out.svg",
+    "plot old.vcd --signals controller.* --output out.pdf",
 ]
 each_command = pytest.mark.parametrize(
     "arguments", COMMANDS, ids=lambda text: "".join(text.split()[:1] + text.split()[-2:-1])
@@ -96,7 +96,7 @@ def test_a_disk_that_fills_leaves_the_earlier_file_whole(command, monkeypatch, a
     monkeypatch.setattr("chipsim.studies.journal.Journal.add", lambda *_: None)  # it fills first
     output = arguments.split()[-1]
     Path(output).write_text("earlier")
-    with room_for(100):
+    with room_for(200):
         assert refusal(command, arguments).startswith(f"error: cannot write {output}: ")
 
 

@@ -1,5 +1,6 @@
 """Figures as files. matplotlib loads only when one is drawn, and never its pyplot."""
 
+import io
 import warnings
 from collections.abc import Iterable
 from pathlib import Path
@@ -45,10 +46,9 @@ def save_figure(figure: "Figure", path: str | Path) -> None:
 
     check_figure_path(path)
     suffix = Path(path).suffix.lower()
-    with (
-        replacing(path) as draft,
-        matplotlib.rc_context({"svg.hashsalt": "chipsim"}),
-        warnings.catch_warnings(),
-    ):
+    drawn = io.BytesIO()  # on a full disk, matplotlib's PDF writer raises an AttributeError
+    with matplotlib.rc_context({"svg.hashsalt": "chipsim"}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")  # it is drawn as a box
-        figure.savefig(draft, format=suffix[1:], dpi=_DOTS_AN_INCH, metadata=_METADATA[suffix])
+        figure.savefig(drawn, format=suffix[1:], dpi=_DOTS_AN_INCH, metadata=_METADATA[suffix])
+    with replacing(path) as draft:
+        draft.write_bytes(drawn.getbuffer())
