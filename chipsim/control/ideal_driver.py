@@ -59,6 +59,7 @@ class IdealDriver(Differentiates):
             settings.whole("software.most_steps"),
         )
         core["dynamics"] = ideal.RELAXING if network.has_feedback else ideal.FORWARD
+        core["has_copies"] = network.connect == "elman"
         if network.connect == "continuous":
             core["dynamics"], core["steps_a_bit"] = (
                 ideal.CONTINUOUS,

@@ -41,6 +41,14 @@ class SimulatorDriver(WholeWeights):
         self._weights = np.zeros((neurons, neurons), np.int16)
         self._links = np.zeros((neurons, neurons), np.bool_)
         self._conductances = np.zeros((neurons, neurons))
+        self._machine = (
+            self._cores,
+            self._neurons,
+            self._weights,
+            self._links,
+            self._conductances,
+            np.zeros(neurons, simulator.HEAD_START),
+        )
         self._captures = np.zeros((self.burst_length, 0))
         self._in_lesson = False
 
@@ -122,12 +130,11 @@ class SimulatorDriver(WholeWeights):
                 self._neurons["clamped"] = np.arange(self.neurons) >= bias  # with the unused ones
                 self._neurons["state"][bias] = 1
         instructions = self._assembled(program)
-        machine = self._cores, self._neurons, self._weights, self._links, self._conductances
         count = max(
             1, _PRODUCTS_A_CALL // (self._weights.size * int(instructions["ticks"].sum() + 1))
         )
         for at in range(0, len(words), count):
-            simulator.play(*machine, instructions, words[at : at + count], captures[at:])
+            simulator.play(*self._machine, instructions, words[at : at + count], captures[at:])
 
     def _play_once(self, program: Program, row: int | None = None) -> Process[None]:
         self._play(program, None if row is None else np.array([row]), self._captures)
@@ -135,13 +142,12 @@ class SimulatorDriver(WholeWeights):
 
     def anneal_by_sweeps(self) -> list[Array]:
         """Do step 3, and return for each temperature the states after each of its sweeps."""
-        machine = self._cores, self._neurons, self._weights, self._links, self._conductances
         stages = []
         for stage in self._assembled(self.program[2:3]):
             sweep, states = np.array([stage]), np.empty((stage["ticks"], self.neurons))
             sweep["ticks"] = 1
             for row in states:
-                simulator.play(*machine, sweep, np.zeros((1, 0)), self._captures)
+                simulator.play(*self._machine, sweep, np.zeros((1, 0)), self._captures)
                 row[:] = self._neurons["state"]
             stages.append(states)
         return stages

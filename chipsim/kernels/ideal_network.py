@@ -13,10 +13,12 @@ from chipsim.kernels.compiler import Array, Record, inner, kernel
 
 FORWARD, RELAXING, CONTINUOUS = range(3)
 _RUNAWAY_ERROR = 1e12
+_UNKNOWN = -1  # which neuron a trial nudged, where it is not just one
 IDEAL = np.dtype(
     [
         ("dynamics", np.int64),
         ("logistic", np.int64),  # else tanh
+        ("has_copies", np.int64),
         ("inputs", np.int64),
         ("outputs", np.int64),
         ("bias", np.int64),
@@ -79,6 +81,31 @@ def _respond(
             break
 
 
+@inner
+def _owner(starts: Array, knob: int) -> int:
+    """Return the neuron whose sum a knob is part of."""
+    low, high = 0, starts.size - 1
+    if knob >= starts[high]:
+        return int(knob - starts[high])
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (middle, high) if starts[middle] <= knob else (low, middle)
+    return low
+
+
+@inner
+def _respond_to_nudge(
+    core: Record, starts: Array, sources: Array, knobs: Array, states: Array, was: int, now: int
+) -> None:
+    """Redo as much of a forward pass as the last trial's neuron and this one's can have moved."""
+    first = min(was, now)
+    for neuron in range(max(first, core.inputs), core.bias):
+        last = starts[neuron + 1] - 1
+        last -= last > starts[neuron] and sources[last] == core.bias
+        if neuron in (was, now) or (last >= starts[neuron] and sources[last] >= first):
+            states[neuron] = _aim(core, starts, sources, knobs, states, neuron)
+
+
 @kernel
 def measure(
     cores: Array,
@@ -101,6 +128,8 @@ def measure(
     core = cores[0]
     bits = inputs.size // core.inputs
     unread = bits - outputs.shape[1] // core.outputs
+    forgets = core.dynamics == FORWARD and not core.has_copies and bits == 1
+    now = _UNKNOWN
     for trial in range(trial_starts.size - 1):
         nudges = range(trial_starts[trial], trial_starts[trial + 1])
         for k in nudges:
@@ -109,8 +138,15 @@ def measure(
         # What the last trial left behind would swamp a small perturbation's effect.
         for neuron in range(states.size if bits > 1 else 0):
             states[neuron] = 0.0
+        was, now = now, _UNKNOWN if len(nudges) else core.bias
+        if len(nudges) == 1:
+            now = _owner(starts, trial_knobs[nudges.start])
         for bit in range(bits):
-            _respond(core, starts, sources, knobs, states, scratch[0], inputs[bit * core.inputs :])
+            if forgets and was != _UNKNOWN and now != _UNKNOWN:
+                _respond_to_nudge(core, starts, sources, knobs, states, was, now)
+            else:
+                row = inputs[bit * core.inputs :]
+                _respond(core, starts, sources, knobs, states, scratch[0], row)
             for k in range(core.outputs if bit >= unread else 0):
                 outputs[trial, (bit - unread) * core.outputs + k] = states[
                     core.bias - core.outputs + k

@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from chipsim.kernels import keyed
-from chipsim.kernels.compiler import Array, Record, inner, kernel
+from chipsim.kernels.compiler import Array, Record, inner, kernel, unsigned
 from chipsim.kernels.instructions import (
     ADJUST,
     CAPTURE,
@@ -35,14 +35,32 @@ SIMULATOR = np.dtype(
 NEURON = np.dtype([("state", np.float64), ("clamped", np.int64), ("signs", np.int64, (2,))])
 
 
+# For each free neuron during an anneal: its sum over the clamped neurons that come before
+# its first free source, and that source.
+HEAD_START = np.dtype([("net", np.float64), ("first", np.int64)])
+
+
 @inner
-def _sweep(core: Record, neurons: Array, conductances: Array, gain: float, noise: float) -> None:
+def _sum_fixed_inputs(neurons: Array, conductances: Array, head_starts: Array) -> None:
+    for i in range(neurons.size):
+        if not neurons[i].clamped:
+            net, j = 0.0, 0
+            while j < neurons.size and (neurons[j].clamped or not conductances[i, j]):
+                net += conductances[i, j] * neurons[j].state
+                j += 1
+            head_starts[i].net, head_starts[i].first = net, j
+
+
+@inner
+def _sweep(
+    core: Record, neurons: Array, conductances: Array, head_starts: Array, gain: float, noise: float
+) -> None:
     for i in range(neurons.size):
         if neurons[i].clamped:
             continue
-        net = 0.0
-        for j in range(neurons.size):
-            net += conductances[i, j] * neurons[j].state
+        net = head_starts[i].net
+        for j in range(head_starts[i].first, neurons.size):
+            net += conductances[i, unsigned(j)] * neurons[unsigned(j)].state
         if noise:
             # Logistic noise before an infinite gain is the paper's equation 1, with T = noise.
             core.drawn += 1
@@ -76,6 +94,7 @@ def play(
     weights: Array,
     links: Array,
     conductances: Array,
+    head_starts: Array,
     program: Array,
     words: Array,
     captures: Array,
@@ -87,8 +106,11 @@ def play(
             instruction = program[index]
             operation = instruction.operation
             if operation == RAMP:
+                if not index or program[index - 1].operation != RAMP:
+                    _sum_fixed_inputs(neurons, conductances, head_starts)
+                gain, noise = instruction.gain, instruction.noise
                 for _ in range(instruction.ticks):
-                    _sweep(core, neurons, conductances, instruction.gain, instruction.noise)
+                    _sweep(core, neurons, conductances, head_starts, gain, noise)
             elif operation in (RELEASE, CLAMP):
                 of_inputs = instruction.operand == INPUTS
                 for k in range(core.inputs if of_inputs else core.outputs):
