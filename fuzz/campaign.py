@@ -9,7 +9,6 @@ import resource
 import signal
 import sys
 import tempfile
-import time
 import traceback
 from dataclasses import dataclass
 from pathlib import Path
@@ -115,7 +114,7 @@ class Campaign:
         @UNBOUNDED
         @given(st.fixed_dictionaries(handle._given_kwargs))  # it has no public name
         def guarded(drawn: dict[str, Any]) -> None:
-            if time.process_time() >= cpu_seconds:
+            if sum(os.times()[:4]) >= cpu_seconds:  # with the processes that it has waited for
                 os._exit(0)  # libFuzzer has no other way out
             case = ascii(drawn)[:_SHOWN_BYTES]
             self._case.value = case.encode()
