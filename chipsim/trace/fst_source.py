@@ -37,6 +37,8 @@ class FstSource:
         self._path = path
         self.timescale: tuple[int, int] | None
         [(self.timescale, declared)] = self._replies(None, 0)
+        if self.timescale and str(self.timescale[0]).rstrip("0") != "1":  # pywellen's overflowed
+            raise DamageError(_DAMAGED)
         self.variables = {name: Variable.declared(name, *form) for name, *form in declared}
 
     def _replies(self, wanted: list[tuple[str, bool]] | None, until: float) -> Iterator[Any]:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given, seed, settings
+from hypothesis import example, given, seed, settings
 from hypothesis import strategies as st
 
 from chipsim import ChipsimError
@@ -94,6 +94,7 @@ def test_a_damaged_vcd_file_is_read_or_refused(edits):
 
 @seed(0)
 @some(15)
+@example([(73, 1, b"W")], [])  # a time unit of 1e87 s
 @given(
     st.lists(st.tuples(places, st.just(1), st.binary(min_size=1, max_size=1)), max_size=3),
     st.lists(st.tuples(places, st.sampled_from([0, 8, 999]), st.binary(max_size=8)), max_size=1),
