@@ -133,11 +133,12 @@ class Driver(Stateful, ABC):
         """
         weights = square_matrix(matrix)
         self._checked_neuron(max(len(weights) - 1, 0))
-        links = (
-            np.ones(weights.shape, np.bool_)
-            if connected is None
-            else np.asarray(connected, np.bool_)
-        )
+        try:
+            links = np.array(
+                np.ones_like(weights, bool) if connected is None else connected, np.bool_
+            )
+        except ValueError:
+            raise SpecError("connected is not a matrix; give rows of one length") from None
         if links.shape != weights.shape:
             raise SpecError(
                 f"connected has shape {links.shape}; give it the weights', {weights.shape}"

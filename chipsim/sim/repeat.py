@@ -16,7 +16,10 @@ from chipsim.spec.lesson import Lesson
 from chipsim.spec.task import ARRAYS, Task
 
 _RESOLVED = ("task", "board", "rule", "layers", "seed", "die", "settings", "without", "faults")
-_NEEDED = (*_RESOLVED, "links", "connect")
+_NEEDED: dict[str, Any] = dict.fromkeys((*_RESOLVED, "connect"), object)
+_NEEDED |= {"asked": dict, "settings": dict, "links": list | None}
+# No output is among these, so repeating someone else's result cannot write a file.
+_ASKED = ("target", "test", "patterns", "duration", "idle", "initial_weights", "load", "resume")
 
 
 def _name(source: object) -> str | None:
@@ -56,9 +59,11 @@ def options_of(result: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[st
             "only a whole run of train or run can be repeated, not one on a Rig driven by hand; "
             "give its result, or its line of --json as a dict"
         )
-    for name, kind in {**dict.fromkeys(_NEEDED, object), "asked": dict, "settings": dict}.items():
+    for name, kind in _NEEDED.items():
         if name not in result or not isinstance(result[name], kind):
             raise SpecError(f"the result has lost its {name!r}; give the whole line of --json")
+    for name in result["asked"].keys() - set(_ASKED):
+        raise SpecError(f"the result asks for {name!r}, as none does; remove that")
     options: dict[str, Any] = {name: result[name] for name in _RESOLVED} | result["asked"]
     options |= {"connect": result["links"] or result["connect"], **changes}
     options["settings"] = {**result["settings"], **(changes.get("settings") or {})}

@@ -24,7 +24,7 @@ class Point(NamedTuple):
 def _plain(value: object) -> Value:
     """Return a bare number as a number, whether it was typed or came from Python, else text."""
     text = str(value).strip()
-    if re.fullmatch(r"-?(0|[1-9][0-9]{0,17})", text):
+    if re.fullmatch(r"0|-?[1-9][0-9]{0,17}", text):
         return int(text)
     is_number = re.fullmatch(r"-?[0-9]+(\.[0-9]+)?(e[-+][0-9]+)?", text)
     return float(text) if is_number and str(float(text)) == text else text

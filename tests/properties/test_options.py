@@ -11,7 +11,7 @@ from unittest import mock
 
 import numpy as np
 import pytest
-from hypothesis import given, seed, settings
+from hypothesis import example, given, seed, settings
 from hypothesis import strategies as st
 
 import chipsim
@@ -144,6 +144,7 @@ def test_a_fault_reads_back_as_it_is_shown_or_is_refused(board, text, moment):
 @seed(0)
 @some
 @given(st.dictionaries(one_of(["a", "A ", "b"]), scraps | numbers | st.lists(numbers | scraps)))
+@example({"a": "-0"})
 def test_each_varied_value_is_one_that_was_written_or_they_are_refused(vary):
     with contextlib.suppress(SpecError):
         for values, given_values in zip(grid.read_axes(vary).values(), vary.values(), strict=True):

@@ -125,6 +125,7 @@ calls = one_of(list(USUAL_CALLS)).flatmap(
 @seed(0)
 @some
 @given(boards, st.lists(calls, min_size=1, max_size=6))
+@example("software", [("write_weights", {"connected": [1, [1, 0]]})])
 def test_a_rig_does_each_call_or_refuses_it_and_still_works(board, listed):
     rig = chipsim.Rig(board)
     for name, wrong in listed:
@@ -150,11 +151,18 @@ def finished():
     one_of([None, None, "seed", "links", "settings"]),
 )
 @example({}, "links")
+@example({"asked": {0: 0.5}}, None)
+@example({"links": np.zeros((2, 2))}, None)
 def test_an_edited_result_is_repeated_or_refused(edits, lost):
     line = finished().as_dict() | edits
     line.pop(lost, None)
     with refusable():
         assert 0 <= chipsim.repeat(line, patterns=1).percent_correct <= 100
+
+
+def test_a_result_cannot_ask_for_a_file_to_be_written(folder):
+    with pytest.raises(chipsim.SpecError, match="asks for 'save'"):
+        chipsim.repeat(finished().as_dict() | {"asked": {"save": "a.ckpt"}})
 
 
 def plot_a_trace(**keywords):
