@@ -181,12 +181,13 @@ def test_a_refused_header_names_the_field(place, value, words):
     [
         ("chip", "hardware.generator.channels"),
         ("cascade", "hardware.array.blocks.source"),
+        ("cascade", "hardware.array.cores.echo"),
         ("boards", "hardware.circuit.queue.hold"),
         ("simulator", "driver.cores.first_output"),
         ("gradient", "controller.rule.answers.seen"),
     ],
 )
-def test_an_index_that_would_take_a_kernel_out_of_its_arrays_is_refused(machine, name):
+def test_a_number_past_its_array_or_its_register_is_refused(machine, name):
     with pytest.raises(SpecError, match=f"{name} is out of range"):
         go_on(with_number(members_of(machine), f"state/{name}.npy", 70_000))
 
