@@ -7,7 +7,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
-from chipsim.errors import SpecError
+from chipsim.errors import ChipsimError, SpecError
 from chipsim.files import check_apart, check_output
 from chipsim.sim import whole_run
 from chipsim.sim.inputs import input_files
@@ -73,7 +73,11 @@ def _train_once(
     )
     result.wall_seconds = time.perf_counter() - began
     if plot is not None:
-        save_figure(run_figure(result), Path(plot))
+        try:
+            save_figure(run_figure(result), Path(plot))
+        except ChipsimError as error:
+            error.result = result
+            raise
     return result
 
 

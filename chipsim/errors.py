@@ -5,10 +5,13 @@ Each takes one message and nothing else, because SimPy rebuilds a process's exce
 
 import difflib
 from collections.abc import Iterable
+from typing import Any
 
 
 class ChipsimError(Exception):
     """Base of every error that a user can cause."""
+
+    result: Any = None  # of a run that finished, where only its plot could not be written
 
 
 class SpecError(ChipsimError):

@@ -60,10 +60,10 @@ def contents():
     return {path.name: path.read_bytes() for path in Path().iterdir() if path.is_file()}
 
 
-def refusal(command, arguments):
+def refusal(command, arguments, has_results=False):
     """Return the one message of a command that must fail, and change no file."""
     before, (status, out, err) = contents(), command(arguments)
-    assert (status, out) == (2, "")
+    assert (status, bool(out)) == (2, has_results)
     assert contents() == before
     (message,) = [line for line in err.splitlines() if "kernels" not in line]
     return message
@@ -97,7 +97,10 @@ def test_a_disk_that_fills_leaves_the_earlier_file_whole(command, monkeypatch, a
     output = arguments.split()[-1]
     Path(output).write_text("earlier")
     with room_for(200):
-        assert refusal(command, arguments).startswith(f"error: cannot write {output}: ")
+        message = refusal(
+            command, arguments, arguments.startswith("train") and "--plot" in arguments
+        )
+    assert message.startswith(f"error: cannot write {output}: ")
 
 
 @pytest.mark.parametrize("name", ["data.csv", "test.csv", "own.toml", "base.toml"])

@@ -156,7 +156,9 @@ def test_none_is_no_fault_and_a_numpy_integer_is_a_neuron():
     assert [rig.probe("chip0.clamp0"), rig.probe("chip0.clamp1")] == [0, 1]
 
 
-@pytest.mark.parametrize(("patterns", "sample"), [(10, "4,096"), (10_000, "5,000"), (12_000, None)])
+@pytest.mark.parametrize(
+    ("patterns", "sample"), [(0, None), (10, "4,096"), (10_000, "5,000"), (12_000, None)]
+)
 def test_a_long_table_is_sampled_so_that_scoring_does_not_outlast_training(patterns, sample):
     inputs = np.random.default_rng(0).normal(size=(6000, 2))
     table = inputs, np.sign(inputs[:, :1])

@@ -7,9 +7,19 @@ from typing import Any
 from chipsim import api
 from chipsim.cli import progress, summary
 from chipsim.cli.forecast import forecasting
-from chipsim.errors import RunError
+from chipsim.errors import ChipsimError, RunError
+from chipsim.sim.result import Result
 from chipsim.sim.seeds import each_seed
 from chipsim.spec.task import TaskSource
+
+
+def _written(result: Result, as_json: bool, no_weights: bool) -> str:
+    if not as_json:
+        return summary.of_run(result)
+    fields = result.as_dict()
+    if no_weights:
+        del fields["weights"]
+    return json.dumps(fields, allow_nan=False)
 
 
 def train_each(
@@ -36,13 +46,12 @@ def train_each(
                 elif runs > 1:
                     print(f"{failure}\n")
                 continue
-            if as_json:
-                fields = result.as_dict()
-                if no_weights:
-                    del fields["weights"]
-                print(json.dumps(fields, allow_nan=False), flush=True)
-            else:
-                print(summary.of_run(result), end="\n\n" if runs > 1 else "\n", flush=True)
+            except ChipsimError as error:
+                if error.result is not None:
+                    print(_written(error.result, as_json, no_weights))
+                raise
+            gap = "\n" if runs > 1 and not as_json else ""
+            print(_written(result, as_json, no_weights) + gap, flush=True)
             scores.append((result.converged, result.percent_correct, result.test_percent_correct))
     if runs > 1 and scores and not as_json:
         print(summary.of_runs(scores))

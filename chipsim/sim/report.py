@@ -31,8 +31,11 @@ def subject(machine: Machine, lesson: Lesson) -> dict[str, Any]:
 
 
 def _most_training_rows(patterns: int) -> int:
-    """Return how much of the training table is scored: never so much as to outlast the run."""
-    return min(max(patterns // 2, _SMALLEST_SAMPLE), MOST_SCORED)
+    """Return how much of the training table is scored: too little to outlast the training.
+
+    A run of no patterns is there for its score.
+    """
+    return min(max(patterns // 2, _SMALLEST_SAMPLE), MOST_SCORED) if patterns else MOST_SCORED
 
 
 def scores(twin: Machine, test: Task | None) -> dict[str, Any]:
