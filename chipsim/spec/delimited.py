@@ -135,6 +135,8 @@ class RowReader:
             return Block(filled, [()] * len(is_text))
         # The first row again at the end is swallowed, and missed, if a quotation is still open.
         text = "\n".join([*filter(None, lines), lines[filled[0]]])
+        if "\0" in text:  # which `_swap` could turn into a point
+            return None
         if self._separator == " ":
             text = text.replace("\t", " ")
         elif ' "' in text:

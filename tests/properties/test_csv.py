@@ -105,6 +105,7 @@ def outcome(path):
     st.lists(st.tuples(st.just("2") | CELLS, st.just("a") | CELLS), min_size=1, max_size=2),
 )
 @example(";", '"1,5"', [("-1,", "-1,")])
+@example(" ", "1", [("\x0011", "a")])
 def test_reading_in_bulk_agrees_with_reading_cell_by_cell(separator, number, last_rows):
     rows = [("x", "y"), *[(number, "a"), ("3", "b")] * (SAMPLE_ROWS // 2), *last_rows]
     with saved("\n".join(map(separator.join, rows))) as path:
