@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, TypeAlias
 
 from chipsim import units
-from chipsim.bus.registers import PLAYLIST, PROGRAM_WORDS, STATUS
+from chipsim.bus.registers import PLAYLIST, PROGRAM_WORDS
 from chipsim.control.anneals import Anneals
 from chipsim.control.tally import MOST_CURVE_POINTS
 from chipsim.kernels.boards_state import QUEUED_WRITES
@@ -44,7 +44,7 @@ def _of_chips(stored: Columns) -> Bounds:
     yield core + "position", 0, burst
     yield core + "remaining", 0, burst - stored[core + "position"]
     yield core + "row", 0, _LAST_ROW
-    yield core + "echo", 0, 2 ** STATUS.word.fields["echo"].bitlength - 1
+    yield core + "echo", 0, 0xFFFF
     for name in ("elapsed_ticks", "presented", "adjustments"):
         yield core + name, 0, 2**63 - 1
     yield generator + "playlist", 0, _LAST_ROW
