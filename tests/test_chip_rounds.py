@@ -71,3 +71,29 @@ def test_a_nudge_that_is_no_number_is_refused():
     trials.deltas[:] = np.nan
     with pytest.raises(RunError, match="weight 4 NaN"):
         measure("learning-chip", trials)
+
+
+def test_a_measurement_that_is_cut_off_leaves_no_nudge_after_the_next():
+    rig = chipsim.Rig()
+    rig.load("xor", rule="weight-perturbation", layers="2-2-1")
+    before, trials = rig.read_weights(), chipsim.Trials([[k] for k in range(9)])
+    trials.deltas[:] = 3
+
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    def measuring(driver, trials):
+        return driver.measure(next(driver.examples(np.array([0]))), trials)
+
+    rig.run(lambda driver: measuring(driver, trials))
+    rig.machine.env.timeout(12_000_000).callbacks.append(interrupt)  # a trial takes about 5 ms
+    with pytest.raises(KeyboardInterrupt):
+        rig.run(lambda driver: measuring(driver, trials))
+    assert (rig.read_weights() != before).any()
+    assert rig.run(lambda driver: measuring(driver, chipsim.Trials([]))).shape == (0, 1)
+    assert (rig.read_weights() == before).all()
+
+
+def test_a_node_without_a_link_from_the_bias_is_refused():
+    with pytest.raises(SpecError, match="neuron 1 has no link from the bias"):
+        measure("learning-chip", chipsim.Trials([[9 + 1]]))

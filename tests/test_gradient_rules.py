@@ -298,3 +298,15 @@ def test_pineda_changes_no_weight_while_the_network_oscillates():
     rig.load("xor", **lesson)
     rig.write_weights(ring)
     assert rig.train("xor", patterns=4, **lesson).weights == ring.tolist()
+
+
+def test_pineda_learns_from_errors_that_have_all_but_settled():
+    unreachable = {
+        "software.stability": 1e-30,
+        "software.neuron_relaxation": 0.3,
+        "software.most_steps": 300,
+    }
+    weights, (row,), fall = learn(
+        "recurrent-backprop", unreachable, layers="2-2-1", connect="recurrent"
+    )
+    np.testing.assert_allclose(fall, gradient(weights, row), atol=1e-5)

@@ -78,3 +78,55 @@ def test_a_fault_due_as_a_wait_ends_has_come_when_the_controller_resumes():
         return before, rig.probe("gpib.dav")
 
     assert rig.run(controller) == (0, 1)
+
+
+def test_a_cut_off_controller_takes_its_children_along_and_keeps_the_error():
+    rig, reached = chipsim.Rig(), []
+
+    def child(driver):
+        yield driver.env.timeout(1000)
+        reached.append("the child's end")
+
+    def controller(driver):
+        driver.env.process(child(driver))
+        driver.env.process(failing_child(driver))
+        try:
+            yield from driver.wait("1us")
+        finally:
+            yield from driver.release()
+            reached.append("past the clean-up")
+
+    with pytest.raises(ValueError, match="the child failed"):
+        rig.run(controller)
+    rig.wait("1s")
+    assert not reached
+
+
+@pytest.mark.parametrize("board", ["learning-chip", "xor-boards"])
+def test_a_process_woken_with_a_measuring_one_acts_at_its_own_time(board):
+    rig = chipsim.Rig(board)
+    rig.load("xor", rule="weight-perturbation", layers="2-2-1")
+    trials = chipsim.Trials([[]] * 10)
+
+    def measure(driver):
+        return driver.measure(next(driver.examples(np.array([0]))), trials)
+
+    rig.run(measure)
+    began = rig.now
+    rig.run(measure)
+    half_ns = round((rig.now - began) / 2 * 1e9)
+
+    def breaking(env, go):
+        yield go
+        yield env.timeout(half_ns)
+        rig.inject("stuck-neuron:4=-1")
+
+    def controller(driver):
+        go = driver.env.timeout(100)
+        driver.env.process(breaking(driver.env, go))
+        yield go
+        return (yield from measure(driver))
+
+    is_stuck = rig.run(controller)[:, 0] < -0.98 * rig.machine.driver.full_scale
+    assert not is_stuck[:4].any()
+    assert is_stuck[6:].all()

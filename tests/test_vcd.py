@@ -357,3 +357,12 @@ def test_an_unreadable_trace_gets_one_message(path, damage):
     damage(path)
     with pytest.raises(SpecError, match=r"cannot read the trace .*run\.vcd: [^\n]+$"):
         read_trace(path)["gpib.dav"]
+
+
+def test_slices_of_a_bus_stay_apart_and_an_alias_keeps_its_own_sign(tmp_path):
+    (tmp_path / "other.vcd").write_text(
+        "$timescale 1ns $end $var wire 4 ! m [3:0] $end $var wire 4 % m [7:4] $end "
+        "$var integer 4 ! n [3:0] $end $enddefinitions $end #0 b1111 ! b10 % #1"
+    )
+    trace = chipsim.read_trace(tmp_path / "other.vcd")
+    assert {name: trace[name][1][0] for name in trace} == {"m[3:0]": 15, "m[7:4]": 2, "n": -1}

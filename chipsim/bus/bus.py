@@ -3,12 +3,13 @@
 import itertools
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Callable, Generator, Mapping
-from typing import Any, ClassVar, TypeAlias, TypeVar
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 import simpy
 
+from chipsim.bus.clock import Clock, Process
 from chipsim.bus.registers import Register
 from chipsim.errors import SpecError, unknown
 from chipsim.kernels.compiler import Array
@@ -19,8 +20,6 @@ from chipsim.trace.recorder import Recorder
 from chipsim.trace.signals import Signal
 
 _FREE = -1
-Returned = TypeVar("Returned")
-Process: TypeAlias = Generator[simpy.Event, Any, Returned]
 Edges: TypeAlias = list[tuple[str, Any, Any]]  # a line, its times in ns, and its values at them
 
 
@@ -48,7 +47,7 @@ class Bus(Stateful, ABC):
     STATE: ClassVar[tuple[str, ...]] = ("free_ns",)
     LINES: tuple[tuple[Signal, int], ...]  # each with its idle value
 
-    def __init__(self, env: simpy.Environment, settings: Settings) -> None:
+    def __init__(self, env: Clock, settings: Settings) -> None:
         self.env = env
         self.recorder: Recorder | None = None
         self.free_ns = 0
@@ -91,9 +90,7 @@ class RegisterBus(Bus):
     STATE: ClassVar[tuple[str, ...]] = ("_stuck", "_any_stuck")
     KIND: ClassVar[str]
 
-    def __init__(
-        self, env: simpy.Environment, devices: Mapping[str, Device], settings: Settings
-    ) -> None:
+    def __init__(self, env: Clock, devices: Mapping[str, Device], settings: Settings) -> None:
         self.devices = devices
         self._lines = DATA_LINES[self.KIND] + HANDSHAKE_LINES[self.KIND]
         self._stuck = np.full(len(self._lines), _FREE)

@@ -20,7 +20,8 @@ from collections.abc import Mapping
 import numpy as np
 import simpy
 
-from chipsim.bus.bus import Device, Edges, Process, RegisterBus
+from chipsim.bus.bus import Device, Edges, RegisterBus
+from chipsim.bus.clock import Clock, Process
 from chipsim.bus.registers import Register
 from chipsim.bus.word import Word
 from chipsim.errors import BusError, SpecError
@@ -64,9 +65,7 @@ class Gpib(RegisterBus):
         *((Signal(name, 1), 0) for name in DATA_LINES["gpib"]),
     )
 
-    def __init__(
-        self, env: simpy.Environment, devices: Mapping[str, Device], settings: Settings
-    ) -> None:
+    def __init__(self, env: Clock, devices: Mapping[str, Device], settings: Settings) -> None:
         super().__init__(env, devices, settings)
         self._addresses = addresses.on_gpib(settings.whole)
         chips = [name for name in devices if name not in self._addresses]

@@ -8,10 +8,10 @@ from typing import Protocol, Self
 
 import numpy as np
 import numpy.typing as npt
-import simpy
 
 from chipsim import units
-from chipsim.bus.bus import Bus, Edges, Process
+from chipsim.bus.bus import Bus, Edges
+from chipsim.bus.clock import Clock, Process
 from chipsim.errors import SpecError
 from chipsim.kernels import boards_port as port
 from chipsim.kernels.compiler import Array
@@ -106,7 +106,7 @@ class IoPort(Bus):
         (Signal("adc.busy", 1), 0),
     )
 
-    def __init__(self, env: simpy.Environment, boards: Boards, settings: Settings) -> None:
+    def __init__(self, env: Clock, boards: Boards, settings: Settings) -> None:
         self._boards = boards
         super().__init__(env, settings)
 
@@ -124,6 +124,7 @@ class IoPort(Bus):
         cursor[port.PACED] = env.now
         first = 0
         while first < size:
+            yield from env.give_way()
             now_ns = int(env.now)
             cursor[port.NOW] = max(now_ns, self.free_ns)
             before = cursor.copy() if self.recorder else cursor

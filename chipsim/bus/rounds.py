@@ -9,7 +9,8 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from chipsim.bus.bus import Process, RegisterBus
+from chipsim.bus.bus import RegisterBus
+from chipsim.bus.clock import Process
 from chipsim.bus.registers import ANALYZER, CAPTURES, GENERATOR, PLAY, SYNAPSES
 from chipsim.kernels.compiler import Array
 from chipsim.kernels.rewrites import CHIP, COUNT, INDEX
@@ -18,8 +19,8 @@ from chipsim.spec.settings import Settings
 
 
 class Rounds(NamedTuple):
-    rewrites: Array  # see `kernels.rewrites`; those of round `measured` come after the last reading
-    words: bytes
+    """What each of `measured` rounds does after its rewrites. One more round only rewrites."""
+
     measured: int = 0
     play: bytes = PLAY.word.pack(hold=1)
     wait_ns: int = 0
@@ -29,7 +30,7 @@ class Rounds(NamedTuple):
 class Rack(Protocol):
     def can_take(self, rounds: Rounds) -> bool: ...
 
-    def take(self, rounds: Rounds) -> bytes: ...
+    def take(self, rewrites: Array, words: bytes, rounds: Rounds) -> bytes: ...
 
 
 class RoundsPlayer:
@@ -38,45 +39,46 @@ class RoundsPlayer:
         self._devices = list(bus.devices)
         self._timed_for: Settings | None = None
 
-    def play(self, rounds: Rounds) -> Process[bytes]:
-        """Return every round's captures."""
-        bus, chips = self._bus, rounds.rewrites[:, CHIP]
+    def play(self, rewrites: Array, words: bytes, rounds: Rounds) -> Process[bytes]:
+        """Return every round's captures. `kernels.rewrites` describes the messages."""
+        bus, chips = self._bus, rewrites[:, CHIP]
+        yield from bus.env.give_way()
         if bus.is_undisturbed() and self._rack.can_take(rounds):
-            duration_ns = self._duration_ns(rounds) + bus.selecting_ns(chips)
+            duration_ns = self._duration_ns(rewrites, rounds) + bus.selecting_ns(chips)
             if bus.env.now + duration_ns < bus.env.peek():
                 yield bus.hold(duration_ns, chips)
-                return self._rack.take(rounds)
-        return (yield from self._one_by_one(rounds))
+                return self._rack.take(rewrites, words, rounds)
+        return (yield from self._one_by_one(rewrites, words, rounds))
 
-    def _one_by_one(self, rounds: Rounds) -> Process[bytes]:
+    def _one_by_one(self, rewrites: Array, words: bytes, rounds: Rounds) -> Process[bytes]:
         bus, size, captures = self._bus, SYNAPSES.word.size, []
-        waiting = rounds.rewrites.tolist()[::-1]
+        waiting = rewrites.tolist()[::-1]
         for round_ in range(rounds.measured + 1):
             while waiting and waiting[-1][0] == round_:
                 _, chip, index, count, first = waiting.pop()
-                words = rounds.words[first * size : (first + count) * size]
-                yield from bus.write(self._devices[chip], SYNAPSES, words, index)
+                data = words[first * size : (first + count) * size]
+                yield from bus.write(self._devices[chip], SYNAPSES, data, index)
             if round_ < rounds.measured:
                 yield from bus.write(GENERATOR, PLAY, rounds.play)
                 yield bus.env.timeout(rounds.wait_ns)
                 captures.append((yield from bus.read(ANALYZER, CAPTURES, rounds.outputs)))
         return b"".join(captures)
 
-    def _duration_ns(self, rounds: Rounds) -> int:
+    def _duration_ns(self, rewrites: Array, rounds: Rounds) -> int:
         bus = self._bus
         if self._timed_for is not bus.settings:
             self._timed_for = bus.settings
             self._rewrite_ns = np.zeros((TILE_NEURONS**2, TILE_NEURONS**2 + 1), np.int64)
             self._play_ns = bus.write_ns(GENERATOR, PLAY, 1, 0)
         # Every chip's registers lie alike, so the time is the same on each.
-        indices, counts = rounds.rewrites[:, INDEX], rounds.rewrites[:, COUNT]
+        indices, counts = rewrites[:, INDEX], rewrites[:, COUNT]
         rewriting_ns = self._rewrite_ns[indices, counts].tolist()
         if 0 in rewriting_ns:
             for index, count in set(zip(indices.tolist(), counts.tolist(), strict=True)):
                 self._rewrite_ns[index, count] = bus.write_ns(
                     self._devices[0], SYNAPSES, count, index
                 )
-            return self._duration_ns(rounds)
+            return self._duration_ns(rewrites, rounds)
         reading_ns = bus.read_ns(ANALYZER, CAPTURES, rounds.outputs, 0)
         return int(sum(rewriting_ns)) + rounds.measured * (
             self._play_ns + rounds.wait_ns + reading_ns

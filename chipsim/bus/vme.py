@@ -20,7 +20,8 @@ from collections.abc import Mapping
 import numpy as np
 import simpy
 
-from chipsim.bus.bus import Device, Edges, Process, RegisterBus
+from chipsim.bus.bus import Device, Edges, RegisterBus
+from chipsim.bus.clock import Clock, Process
 from chipsim.bus.registers import Register
 from chipsim.errors import BusError, BusHeldError
 from chipsim.spec import addresses
@@ -46,7 +47,7 @@ class Vme(RegisterBus):
 
     def __init__(
         self,
-        env: simpy.Environment,
+        env: Clock,
         devices: Mapping[str, Device],
         settings: Settings,
         layout: Layout,

@@ -1,6 +1,6 @@
 """Boltzmann and mean-field learning. The machine does the learning; the rule keeps it fed."""
 
-from chipsim.bus.bus import Process
+from chipsim.bus.clock import Process
 from chipsim.control import program
 from chipsim.control.anneals import Anneals
 from chipsim.control.rule import Rule

@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from chipsim import units
-from chipsim.bus.bus import Process
+from chipsim.bus.clock import Process
 from chipsim.control.driver import Driver
 from chipsim.control.program import Program, presentation
 from chipsim.errors import SpecError, unknown

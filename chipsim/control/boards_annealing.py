@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from chipsim.bus.bus import Process
+from chipsim.bus.clock import Process
 from chipsim.bus.io_port import Batch, IoPort
 from chipsim.control import schedules
 from chipsim.control.anneals import Anneals

@@ -7,7 +7,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from chipsim import units
-from chipsim.bus.bus import Process
+from chipsim.bus.clock import Process
 from chipsim.bus.io_port import Batch, IoPort, listing
 from chipsim.control.driver import refuse_weights
 from chipsim.control.measures import Example, Measures, Trials

@@ -13,7 +13,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from chipsim import units
-from chipsim.bus.bus import Process
+from chipsim.bus.clock import Process
 from chipsim.control.boards_driver import BoardsDriver
 from chipsim.control.selftest import SIGMAS, SelfTest, least_drive, least_swing, untested_nodes
 from chipsim.errors import SpecError

@@ -6,7 +6,8 @@ from typing import ClassVar
 import numpy as np
 
 from chipsim.bus import registers
-from chipsim.bus.bus import Process, RegisterBus
+from chipsim.bus.bus import RegisterBus
+from chipsim.bus.clock import Process
 from chipsim.bus.registers import ANALYZER, GENERATOR
 from chipsim.control import chip_synapses
 from chipsim.control.driver import refuse_weights

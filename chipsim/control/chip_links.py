@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from chipsim.bus.registers import SYNAPSES
+from chipsim.bus.registers import SYNAPSES, synapse_order
 from chipsim.control.measures import Trials
-from chipsim.errors import RunError
+from chipsim.errors import RunError, SpecError
 from chipsim.kernels import rewrites
 from chipsim.kernels.compiler import Array
 from chipsim.spec.chips import TILE_NEURONS, Chip
@@ -31,7 +31,7 @@ class ChipLinks:
     def __init__(self, network: Network, placement: Array, chips: Sequence[Chip]) -> None:
         targets, sources = np.nonzero(network.links)
         links = np.arange(targets.size)
-        self._link_of_knob = np.concatenate([links, np.zeros(network.size, np.int64)])
+        self._link_of_knob = np.concatenate([links, np.full(network.size, -1)])
         from_bias = sources == network.bias
         self._link_of_knob[links.size + targets[from_bias]] = links[from_bias]
         self._places = _places(placement[targets], placement[sources], chips)
@@ -42,11 +42,20 @@ class ChipLinks:
         self._rewrites = np.zeros((words, rewrites.REWRITE_FIELDS), np.int64)
         self._words = np.zeros(words, np.uint16)
 
+    def _refuse_unreachable_nodes(self, trials: Trials, links: int) -> None:
+        if (reached := self._link_of_knob[trials.knobs]).min() < 0:
+            raise SpecError(
+                f"neuron {trials.knobs[reached.argmin()] - links} has no link from the bias, "
+                "through which the chip nudges a node; link it, or use --board xor-boards"
+            )
+
     def changes(
         self, wanted: Array, stored: Array, largest: float, trials: Trials, first: int, end: int
     ) -> tuple[Array, bytes]:
         """Return the messages and words of some trials. After the last, `wanted` is put back."""
         trials.check(self._link_of_knob.size)
+        if trials.highest_knob >= wanted.size:
+            self._refuse_unreachable_nodes(trials, wanted.size)
         if (most_words := wanted.size + 2 * trials.knobs.size) > self._words.size:
             self._make_room(most_words)
         messages, words = rewrites.list_changes(
@@ -74,9 +83,12 @@ def _places(targets: Array, sources: Array, chips: Sequence[Chip]) -> Array:
     column_tiles, columns = np.divmod(np.minimum(targets, sources), TILE_NEURONS)
     chip_at = np.zeros((np.max(chips) + 1,) * 2, np.int64)
     chip_at[*np.transpose(chips)] = np.arange(len(chips))
-    first_of_row = np.where(row_tiles == column_tiles, rows * (rows - 1) // 2, rows * TILE_NEURONS)
+    word_at = np.zeros((2, TILE_NEURONS, TILE_NEURONS), np.int64)
+    for is_learning_chip in (False, True):
+        order = synapse_order(is_learning_chip)
+        word_at[int(is_learning_chip), *order] = np.arange(order[0].size)
     places = np.empty((targets.size, 3), np.int64)
     places[:, rewrites.CHIP] = chip_at[row_tiles, column_tiles]
-    places[:, rewrites.INDEX] = first_of_row + columns
+    places[:, rewrites.INDEX] = word_at[(row_tiles == column_tiles).astype(int), rows, columns]
     places[:, rewrites.ZERO_WORD] = (targets > sources) * _WEIGHTS.size + _LARGEST
     return places

@@ -7,7 +7,8 @@ A node is nudged through its synapse from the bias.
 import numpy as np
 
 from chipsim.bus import registers
-from chipsim.bus.bus import Process, RegisterBus
+from chipsim.bus.bus import RegisterBus
+from chipsim.bus.clock import Process
 from chipsim.bus.rounds import Rounds, RoundsPlayer
 from chipsim.control import program
 from chipsim.control.chip_driver import ChipDriver
@@ -20,7 +21,8 @@ from chipsim.spec.lesson import Lesson
 from chipsim.spec.settings import Settings
 
 _SETTLE = program.recall(program.SETTLE)
-_NO_TRIALS = Trials([])
+_NO_TRIALS, _NO_ROUNDS = Trials([]), Rounds()
+_UNKNOWN = 256  # no synapse holds this, so each will be rewritten
 
 
 class MeasuringChipDriver(ChipDriver, Measures):
@@ -76,34 +78,45 @@ class MeasuringChipDriver(ChipDriver, Measures):
             registers.GENERATOR, registers.COUNTERS, registers.COUNTERS.word.pack(presented=pattern)
         )
 
-    def _changes(self, trials: Trials, first: int, end: int) -> tuple[Array, bytes]:
+    def _send(self, rounds: Rounds, trials: Trials, first: int = 0) -> Process[bytes]:
+        """Play rounds, with the rewrites that their trials need."""
         assert self._wanted is not None and self._stored is not None
-        return self._links.changes(
-            self._wanted, self._stored, self.largest_weight, trials, first, end
-        )
+        try:
+            rewrites, words = self._links.changes(
+                self._wanted,
+                self._stored,
+                self.largest_weight,
+                trials,
+                first,
+                first + rounds.measured,
+            )
+            if not (words or rounds.measured):
+                return b""
+            return (yield from self._player.play(rewrites, words, rounds))
+        except BaseException:
+            self._stored[:] = _UNKNOWN  # it has run ahead of the chips
+            raise
 
     def write(self, weights: Array) -> Process[None]:
         np.rint(weights, out=self._wanted)
-        rewrites, words = self._changes(_NO_TRIALS, 0, 0)
-        if words:
-            yield from self._player.play(Rounds(rewrites, words))
+        yield from self._send(_NO_ROUNDS, _NO_TRIALS)
 
     def measure(self, example: Example, trials: Trials) -> Process[Array]:
         play = yield from self._ready(_SETTLE, example.row)
         captures = b""
-        if trials.reads_states:
+        first = int(trials.reads_states and len(trials) > 0)
+        if first:
             captures = yield from self._play_trials(play, trials, 0, 1)
             states = (yield from self.read_states())[self.placement]
             self.states = np.clip(states / self._linear_share, -1, 1)
-        captures += yield from self._play_trials(play, trials, trials.reads_states, len(trials))
-        return self._levels(registers.CAPTURES, captures).reshape(len(trials), -1)
+        captures += yield from self._play_trials(play, trials, first, len(trials))
+        outputs = self._levels(registers.CAPTURES, captures)
+        return outputs.reshape(-1, self.lesson.network.layers[-1])
 
     def _play_trials(self, play: bytes, trials: Trials, first: int, end: int) -> Process[bytes]:
         settle, outputs = self._assembled(_SETTLE), self.lesson.network.layers[-1]
-        rounds = Rounds(
-            *self._changes(trials, first, end), end - first, play, settle.duration_ns, outputs
-        )
-        captures = yield from self._player.play(rounds)
+        rounds = Rounds(end - first, play, settle.duration_ns, outputs)
+        captures = yield from self._send(rounds, trials, first)
         self.ledger.charge_all(settle.ns_by_step, end - first)
         return captures
 

@@ -16,7 +16,7 @@ import numpy as np
 
 from chipsim import units
 from chipsim.bus import registers
-from chipsim.bus.bus import Process
+from chipsim.bus.clock import Process
 from chipsim.bus.gpib import Gpib
 from chipsim.bus.registers import CLAMPS, GENERATOR, PLAY, PROGRAM, STATUS, SYNAPSES
 from chipsim.control import chip_synapses

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from chipsim.bus import registers
-from chipsim.bus.bus import Process, RegisterBus
+from chipsim.bus.bus import RegisterBus
+from chipsim.bus.clock import Process
 from chipsim.bus.registers import SYNAPSES
 from chipsim.kernels.compiler import Array
 from chipsim.spec.chips import TILE_NEURONS, Chip, chip_name

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from chipsim.bus.bus import Process
+from chipsim.bus.clock import Process
 from chipsim.control import perturbation
 from chipsim.control.annealed import AnnealedRule
 from chipsim.control.descent import Backpropagation

@@ -4,7 +4,7 @@ from abc import abstractmethod
 
 import numpy as np
 
-from chipsim.bus.bus import Process
+from chipsim.bus.clock import Process
 from chipsim.control.measures import Differentiates, Example, Measures
 from chipsim.control.rule import Rule
 from chipsim.kernels import descent

@@ -9,7 +9,7 @@ import numpy as np
 import numpy.typing as npt
 import simpy
 
-from chipsim.bus.bus import Process
+from chipsim.bus.clock import Process
 from chipsim.control.ledger import Ledger
 from chipsim.errors import SpecError
 from chipsim.kernels.compiler import Array

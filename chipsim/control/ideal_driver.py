@@ -5,7 +5,7 @@ import math
 import numpy as np
 import simpy
 
-from chipsim.bus.bus import Process
+from chipsim.bus.clock import Process
 from chipsim.control.driver import refuse_weights
 from chipsim.control.measures import UNPERTURBED, Differentiates, Example, Trials
 from chipsim.errors import RunError, SpecError

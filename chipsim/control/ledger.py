@@ -6,7 +6,7 @@ import numpy as np
 import simpy
 
 from chipsim import units
-from chipsim.bus.bus import Process, Returned
+from chipsim.bus.clock import Process, Returned
 from chipsim.kernels.compiler import Array
 from chipsim.state import Stateful
 

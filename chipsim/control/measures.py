@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chipsim.bus.bus import Process
+from chipsim.bus.clock import Process
 from chipsim.control.driver import Driver
 from chipsim.control.tally import Tally
 from chipsim.errors import SpecError
@@ -33,19 +33,22 @@ class Trials:
         self.knobs = np.array([knob for knobs in knobs_by_trial for knob in knobs], np.int64)
         self.deltas = np.zeros(self.knobs.size)
         self.reads_states = reads_states  # every neuron is read in the first trial
-        self._lowest, self._highest = int(self.knobs.min(initial=0)), int(self.knobs.max(initial=0))
+        self._lowest_knob, self.highest_knob = (
+            int(self.knobs.min(initial=0)),
+            int(self.knobs.max(initial=0)),
+        )
 
     def check(self, knobs: int) -> None:
         """Refuse trials that do not fit a network: the kernels check no index."""
-        if self._lowest < 0 or self._highest >= knobs:
+        if self._lowest_knob < 0 or self.highest_knob >= knobs:
             raise SpecError(
-                f"the trials turn knobs {self._lowest} to {self._highest}, but the network's are "
-                f"0 to {knobs - 1}: its weights, and then its nodes"
+                f"the trials turn knobs {self._lowest_knob} to {self.highest_knob}, but the "
+                f"network's are 0 to {knobs - 1}: its weights, and then its nodes"
             )
-        if self.deltas.shape != self.knobs.shape:
+        if getattr(self.deltas, "shape", None) != self.knobs.shape:
             raise SpecError(
-                f"the trials have deltas of shape {self.deltas.shape} for {self.knobs.size} "
-                "knobs; fill them in place, with `deltas[:] = ...`"
+                f"the trials' deltas are not an array of {self.knobs.size}, one for each knob; "
+                "fill them in place, with `deltas[:] = ...`"
             )
 
     def __len__(self) -> int:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from chipsim.bus.bus import Process
+from chipsim.bus.clock import Process
 from chipsim.control.descent import Descent
 from chipsim.control.measures import Example, Measures, Trials
 from chipsim.kernels import descent, keyed

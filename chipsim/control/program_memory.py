@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from chipsim.bus.bus import Process, RegisterBus
+from chipsim.bus.bus import RegisterBus
+from chipsim.bus.clock import Process
 from chipsim.bus.registers import GENERATOR, PROGRAM, PROGRAM_WORDS
 from chipsim.state import Stateful
 

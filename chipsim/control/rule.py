@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import ClassVar, Generic, TypeVar
 
-from chipsim.bus.bus import Process
+from chipsim.bus.clock import Process
 from chipsim.control.driver import Driver
 from chipsim.control.tally import Score, Tally
 from chipsim.kernels import keyed

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from statistics import NormalDist
 
-from chipsim.bus.bus import Process
+from chipsim.bus.clock import Process
 from chipsim.spec.faults import Fault
 
 SIGMAS = 6  # no healthy part or reading is taken to stray further

@@ -3,7 +3,7 @@
 import numpy as np
 import simpy
 
-from chipsim.bus.bus import Process
+from chipsim.bus.clock import Process
 from chipsim.control import schedules
 from chipsim.control.program import Program
 from chipsim.control.whole_weights import WholeWeights

@@ -106,11 +106,11 @@ class ChipSystem(Hardware):
             play["hold"] and ticks * self._tick_ns == rounds.wait_ns and ticks <= self._most_ticks
         )
 
-    def take(self, rounds: Rounds) -> bytes:
+    def take(self, messages: Array, words: bytes, rounds: Rounds) -> bytes:
         """Play rounds that `can_take` has passed, and return their captures."""
         readings = np.empty((rounds.measured, rounds.outputs), np.int8)
         ticks, end = rounds.wait_ns // self._tick_ns, rounds.measured + 1
-        sent = rounds.rewrites, synapse_fields(rounds.words), self.generator.command(rounds.play)
+        sent = messages, synapse_fields(words), self.generator.command(rounds.play)
         stride = self._most_ticks // max(ticks, 1)
         for first in range(0, end, stride):
             rewrites.play_rounds(

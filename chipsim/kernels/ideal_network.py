@@ -176,7 +176,7 @@ def differentiate(
     """Fill in the gradient of the mean of `misses` squared, at the present states.
 
     The errors solve z = dE/ds + W'(f' z). Without feedback one backward pass does it, which is
-    backpropagation; with feedback they relax to it, which is Pineda's rule. They fail to
+    backpropagation; with feedback they relax to it, which is Pineda's rule. They grow instead
     where the states are at no stable fixed point, and there is then no gradient.
     """
     core = cores[0]
@@ -184,6 +184,7 @@ def differentiate(
     relaxing = core.dynamics == RELAXING
     for neuron in range(core.bias + 1):
         errors[neuron] = 0.0
+    first = largest = 0.0
     for _ in range(core.most_steps if relaxing else 1):
         for neuron in range(core.bias + 1):
             output = neuron - core.bias + core.outputs
@@ -200,8 +201,8 @@ def differentiate(
             move = core.error_relaxation * (aims[neuron] - errors[neuron])
             errors[neuron] += move
             largest = max(largest, abs(move))
-        if not relaxing or largest < core.stability:
-            return
-        if largest > _RUNAWAY_ERROR:
+        first = first or largest
+        if not core.stability <= largest <= _RUNAWAY_ERROR:
             break
-    gradient[:] = 0.0
+    if largest > first:
+        gradient[:] = 0.0

@@ -4,9 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
-import simpy
-
 from chipsim.bus.bus import Bus, RegisterBus
+from chipsim.bus.clock import Clock
 from chipsim.bus.gpib import Gpib
 from chipsim.bus.io_port import IoPort
 from chipsim.bus.rounds import RoundsPlayer
@@ -53,9 +52,7 @@ class Description:
         return cls(settings, *numbers, network, parse_faults(faults, settings))
 
 
-def assemble(
-    env: simpy.Environment, description: Description
-) -> tuple[Hardware | None, Bus | None, Driver]:
+def assemble(env: Clock, description: Description) -> tuple[Hardware | None, Bus | None, Driver]:
     settings, network = description.settings, description.network
     seed, die = description.seed, description.die
     if settings.board.machine == SOFTWARE:

@@ -9,7 +9,8 @@ from typing import Literal, Self
 import numpy as np
 
 from chipsim import units
-from chipsim.bus.bus import Process, RegisterBus, Returned
+from chipsim.bus.bus import RegisterBus
+from chipsim.bus.clock import Clock, Process, Returned
 from chipsim.control.boards_driver import BoardsDriver
 from chipsim.control.controller import MOST_SCORED, Controller
 from chipsim.control.tally import Score
@@ -18,7 +19,6 @@ from chipsim.errors import BusError, SpecError
 from chipsim.kernels.compiler import Array
 from chipsim.sim import fault_check
 from chipsim.sim.assembly import Description, assemble
-from chipsim.sim.clock import Clock
 from chipsim.spec.faults import STUCK_LINE, Fault
 from chipsim.spec.harness import check_refresh
 from chipsim.spec.lesson import Lesson

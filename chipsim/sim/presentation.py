@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from chipsim import units
-from chipsim.bus.bus import Bus, Process
+from chipsim.bus.bus import Bus
+from chipsim.bus.clock import Process
 from chipsim.control.simulator_driver import SimulatorDriver
 from chipsim.devices.hardware import Hardware
 from chipsim.kernels.compiler import Array

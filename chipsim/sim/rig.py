@@ -10,7 +10,7 @@ from typing import Any, Self, TypeAlias
 import numpy.typing as npt
 
 from chipsim import units
-from chipsim.bus.bus import Process, Returned
+from chipsim.bus.clock import Process, Returned
 from chipsim.control.anneals import Anneals
 from chipsim.control.tally import Score
 from chipsim.errors import SpecError

@@ -5,7 +5,7 @@ from typing import Any
 
 import simpy
 
-from chipsim.bus.bus import Process
+from chipsim.bus.clock import Process
 from chipsim.errors import SpecError
 
 

@@ -1,7 +1,7 @@
 """Reading a four-state VCD file (IEEE 1800, section 21.7.2), from any tool."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from mmap import ACCESS_READ, mmap
 from pathlib import Path
@@ -14,6 +14,7 @@ from chipsim.kernels.vcd_scan import AT, CODE_MODULUS, FIRST_STEP, PROBLEM, STEP
 from chipsim.trace.source import DamageError, Pieces, Variable
 
 _BYTES_A_SCAN = 1 << 22
+_WIDEST_FLOAT_BITS = 1023
 _DECLARATION = re.compile(rb"(?:\xef\xbb\xbf)?\s*+\$(\w++)(.*?)\$end(?!\S)", re.DOTALL)
 _VARIABLE = re.compile(rb"\s+(\S+)\s+(\d{1,9})\s+(\S+)\s+(\S.*)", re.DOTALL)
 _BIT_RANGE = re.compile(r"(?<=.)\[-?\d+:-?\d+\]$")
@@ -54,9 +55,11 @@ class VcdSource:
         """Return where the body begins."""
         at = 0
         scopes: list[str] = []
+        declared: list[tuple[str, bytes, bytes, bytes]] = []
         while declaration := _DECLARATION.match(text, at):
             keyword, contents = declaration.groups()
             if keyword == b"enddefinitions":
+                self._declare(declared)
                 return declaration.end()
             if keyword == b"scope":
                 scopes.append(_name(contents.split()[1:]))
@@ -69,17 +72,29 @@ class VcdSource:
             elif keyword == b"var":
                 if not (found := _VARIABLE.fullmatch(contents)):
                     raise _damage(text, declaration.start(1) - 1, "lacks a size, code or name")
-                self._declare(scopes, *found.groups())
+                name = ".".join(filter(None, [*scopes, _name(found[4].split())]))
+                declared.append((name, found[1], found[2], found[3]))
             at = declaration.end()
         raise _damage(text, at, "is no declaration, and there has been no $enddefinitions")
 
-    def _declare(
-        self, scopes: list[str], kind: bytes, size: bytes, code: bytes, reference: bytes
-    ) -> None:
-        name = ".".join(filter(None, [*scopes, _BIT_RANGE.sub("", _name(reference.split()))]))
-        variable = self.variables[name] = Variable.declared(name, _name([kind]), int(size))
-        key = self._key_of[name] = int.from_bytes(code) % CODE_MODULUS
-        self._signals_by_key.setdefault(key, (variable.signal.bits, variable.signal.signed))
+    def _declare(self, declared: list[tuple[str, bytes, bytes, bytes]]) -> None:
+        """A name loses its bit range, unless a bus is dumped in several slices."""
+        whole = {written: _BIT_RANGE.sub("", written) for written, *_ in declared}
+        slices = Counter(whole.values())
+        for written, kind, size, code in declared:
+            name = whole[written] if slices[whole[written]] == 1 else written
+            variable = self.variables[name] = Variable.declared(name, _name([kind]), int(size))
+            key = self._key_of[name] = int.from_bytes(code) % CODE_MODULUS
+            self._signals_by_key.setdefault(key, (variable.signal.bits, variable.signal.signed))
+
+    def _as_declared(self, name: str, values: Array) -> Array:
+        """A code is read as its first name declares it, but another may differ in sign."""
+        signal = self.variables[name].signal
+        if not signal.bits or signal.signed == self._signals_by_key[self._key_of[name]][1]:
+            return values
+        span = 2.0 ** min(signal.bits, _WIDEST_FLOAT_BITS)
+        wrapped = np.where(values < 0, values + span, values)
+        return np.where(signal.signed & (wrapped >= span / 2), wrapped - span, wrapped)
 
     def _scans(self, text: mmap, state: Array, wanted: Array) -> Iterator[list[Array]]:
         """Yield the times, ids and values of one stretch of the body after another."""
@@ -115,7 +130,7 @@ class VcdSource:
             ends = np.cumsum(np.bincount(ids, minlength=len(sharers)))
             for indices, own in zip(sharers.values(), np.split(order, ends), strict=False):
                 for index in indices if len(own) else ():
-                    yield index, steps[own], values[own]
+                    yield index, steps[own], self._as_declared(names[index], values[own])
             if state[STEP] > until:
                 return
 

@@ -1,6 +1,6 @@
 """The commands that make single accesses to the XOR boards' A/D and D/A."""
 
-from chipsim.bus.bus import Process
+from chipsim.bus.clock import Process
 from chipsim.bus.io_port import Batch
 from chipsim.control.boards_driver import BoardsDriver
 from chipsim.errors import SpecError

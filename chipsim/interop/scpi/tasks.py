@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from chipsim.bus.bus import Process
+from chipsim.bus.clock import Process
 from chipsim.control.anneals import Anneals
 from chipsim.control.controller import Controller
 from chipsim.errors import SpecError, unknown

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from chipsim import units
-from chipsim.bus.bus import Process
+from chipsim.bus.clock import Process
 from chipsim.devices.boards_circuit import BoardsCircuit
 from chipsim.devices.boards_system import BoardsSystem
 from chipsim.errors import SpecError

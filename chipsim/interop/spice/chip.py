@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from chipsim import units
-from chipsim.bus.bus import Process
+from chipsim.bus.clock import Process
 from chipsim.control import program
 from chipsim.control.chip_driver import ChipDriver
 from chipsim.devices.chip_array import ChipArray

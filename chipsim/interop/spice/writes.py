@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chipsim.bus.bus import Process
+from chipsim.bus.clock import Process
 from chipsim.bus.io_port import Batch, IoPort
 from chipsim.control.boards_driver import BoardsDriver
 from chipsim.devices.boards_circuit import BoardsCircuit

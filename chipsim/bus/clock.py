@@ -1,0 +1,55 @@
+"""SimPy's environment, as a machine needs it: in whole nanoseconds, and run a process at a time."""
+
+from collections.abc import Generator
+from contextlib import suppress
+from typing import Any, TypeAlias, TypeVar, cast
+
+import simpy
+from simpy.core import SimTime
+
+from chipsim.units import NEVER_NS
+
+Returned = TypeVar("Returned")
+Process: TypeAlias = Generator[simpy.Event, Any, Returned]
+
+
+class Clock(simpy.Environment):
+    def __init__(self, now_ns: int) -> None:
+        super().__init__(now_ns)
+        self._living: dict[simpy.Process, Process[Any]] = {}
+
+    def timeout(self, delay: SimTime = 0, value: Any = None) -> simpy.Timeout:
+        # After one float from a user, such as 1e6, SimPy's time would be a float for good.
+        delay_ns = delay if type(delay) is int else round(min(delay, NEVER_NS))
+        return simpy.Timeout(self, delay_ns, value)
+
+    def process(self, generator: Process[Any]) -> simpy.Process:
+        started = simpy.Process(self, generator)
+        self._living[started] = generator
+        started.callbacks.append(self._living.pop)  # type: ignore[arg-type]
+        return started
+
+    def give_way(self) -> tuple[simpy.Event, ...]:
+        """Yield from this before `peek`, which cannot see a process woken with the caller."""
+        return (self.timeout(),) if len(self._living) > 1 else ()
+
+    def complete(self, generator: Process[Returned]) -> Returned:
+        """Run a process to its end. If anything is raised, it and its children end there."""
+        earlier = set(self._living)
+        try:
+            return cast(Returned, self.run(self.process(generator)))
+        except BaseException:
+            for process in [each for each in self._living if each not in earlier]:
+                self._cut_off(process)
+            raise
+
+    def _cut_off(self, process: simpy.Process) -> None:
+        """SimPy would resume it in the next run, and stop that run with this one's result."""
+        process.callbacks.clear()
+        process.defused = True
+        if process.target and (waiting := process.target.callbacks):
+            waiting[:] = [
+                call for call in waiting if getattr(call, "__self__", None) is not process
+            ]
+        with suppress(RuntimeError):  # its `finally` wants more time, and there is none
+            self._living.pop(process).close()
