@@ -2,7 +2,8 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
@@ -42,6 +43,16 @@ def _inputs(task: TaskSource, options: Mapping[str, Any]) -> list[str]:
     return input_files(task, *named, board=options.get("board"))
 
 
+@contextmanager
+def _keeping(result: object) -> Iterator[None]:
+    """Hand finished work over with the error, if a file of it cannot be written."""
+    try:
+        yield
+    except ChipsimError as error:
+        error.result = result
+        raise
+
+
 @overload
 def train(task: TaskSource, *, runs: None = None, **options: Any) -> Result: ...
 @overload
@@ -73,11 +84,8 @@ def _train_once(
     )
     result.wall_seconds = time.perf_counter() - began
     if plot is not None:
-        try:
+        with _keeping(result):
             save_figure(run_figure(result), Path(plot))
-        except ChipsimError as error:
-            error.result = result
-            raise
     return result
 
 
@@ -87,6 +95,8 @@ def run(path: str | os.PathLike[str]) -> Result | list[Result]:
     experiment = load_experiment(path)
     runs = each_seed(experiment.task, experiment.runs or 1, experiment.options, [experiment.path])
     results = [train(task, **options) for _, task, options in runs]
+    for result in results:
+        result.rig.input_files += input_files(Path(experiment.path))
     return results if experiment.runs else results[0]
 
 
@@ -146,10 +156,11 @@ def _study(
     means = Means(**{field.name: options.pop(field.name, None) for field in fields(Means)})
     study = planned(Template.of(task, options), means)
     findings = study.run()
-    if csv is not None:
-        save_runs(findings.runs, csv)
-    if plot is not None:
-        save_figure(draw(findings.lines), Path(plot))
+    with _keeping(findings.lines):
+        if csv is not None:
+            save_runs(findings.runs, csv)
+        if plot is not None:
+            save_figure(draw(findings.lines), Path(plot))
     study.runner.journal.remove()  # only now: a file that could not be written loses nothing
     return findings.lines
 

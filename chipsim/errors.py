@@ -11,7 +11,9 @@ from typing import Any
 class ChipsimError(Exception):
     """Base of every error that a user can cause."""
 
-    result: Any = None  # of a run that finished, where only its plot could not be written
+    result: Any = (
+        None  # of work that finished, where only its plot or CSV file could not be written
+    )
 
 
 class SpecError(ChipsimError):

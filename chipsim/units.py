@@ -82,14 +82,15 @@ def exact(value: object, unit: str, name: str) -> Decimal:
         )
     number, written = Decimal(found[1].replace(",", ".")), found[2] or ""
     if not written and unit and number:
-        raise SpecError(f"{name} is {text}, which has no unit; write it like {text}{example}")
+        choices = " or ".join(dict.fromkeys([text + unit, text + example]))
+        raise SpecError(f"{name} is {text}, which has no unit; write it like {choices}")
     factor = _factor(written, unit) if written else Decimal(1)
     if factor is None:
         if _factor(written.replace("M", "m"), unit):
             raise SpecError(
                 f"{name} is {text}, but M is mega to some and milli to SPICE; write m, or use k"
             )
-        raise SpecError(f"{name} is {text}, but must be {wanted}; write it like {number}{example}")
+        raise SpecError(f"{name} is {text}, but must be {wanted}; write it like 2.5{example}")
     return number * factor
 
 

@@ -71,7 +71,7 @@ def test_unweighted_edges_weigh_one_and_oddities_are_noted(folder):
         ("1 2 x\n2 3 1\n", "line 1, column 3: 'x' is not a number; correct it$"),
         ("1 4096 1\n", "count nodes from 1 to 4,095"),
         ("1 2 3 4\n", "line 1: a row of 4 is no edge"),
-        ("id,from,to\n1,2,3\n", "name the columns from, to and weight"),
+        ("cost,from,to\n1,2,3\n", "name the columns from, to and weight"),
         ("2;1\n1;2;50%\n", "'50%' is not a number"),
         ("2;1\n1;2;1.500\n", "decimals or thousands"),
         ("1000000000 1\n", "1 to 4,095"),
@@ -89,3 +89,28 @@ def test_unweighted_edges_weigh_one_and_oddities_are_noted(folder):
 def test_a_bad_file_is_refused_with_its_cause(folder, text, message):
     with pytest.raises(chipsim.SpecError, match=message):
         read_graph(saved(folder, text))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"from" "to"\n"1" 2 3\n"2" 3 4\n"3" 4 1\n"4" 1 2\n',
+        "id,from_node,to_node\n1,2,3\n2,3,4\n3,4,1\n4,1,2\n",
+        "from,to,id\n2,3,1\n3,4,2\n4,1,3\n1,2,4\n",
+        '"from" "to" "weight"\n"1" 2 3 1\n"2" 3 4 1\n"3" 4 1 1\n"4" 1 2 1\n',
+    ],
+)
+def test_a_column_that_counts_the_edges_is_skipped(folder, text):
+    ring = [[0, 1, 0, 1], [1, 0, 1, 0]] * 2
+    assert read_graph(saved(folder, text)).weights.tolist() == ring
+
+
+def test_an_unnamed_column_that_could_count_the_edges_is_refused(folder):
+    with pytest.raises(chipsim.SpecError, match="could count rows or nodes"):
+        read_graph(saved(folder, "from to\n1 2 3\n2 3 4\n3 4 1\n4 1 2\n"))
+
+
+def test_a_matrix_may_lack_symmetry_by_rounding_only():
+    assert chipsim.maxcut([[0, 0.1 + 0.2], [0.3, 0]], anneals=4).cut == pytest.approx(0.3)
+    with pytest.raises(chipsim.SpecError, match=r"0.31 at \[0, 1\] but 0.3 at \[1, 0\]"):
+        chipsim.maxcut([[0, 0.31], [0.3, 0]])

@@ -76,7 +76,7 @@ def test_no_output_replaces_an_input(command, arguments):
     assert read
     for name in read:
         Path(output).symlink_to(name)  # a link, because most outputs need a suffix of their own
-        assert f"same file as the input {name}" in refusal(command, arguments)
+        assert f"same file as the input {Path(name).absolute()}" in refusal(command, arguments)
         Path(output).unlink()
 
 
@@ -97,9 +97,7 @@ def test_a_disk_that_fills_leaves_the_earlier_file_whole(command, monkeypatch, a
     output = arguments.split()[-1]
     Path(output).write_text("earlier")
     with room_for(200):
-        message = refusal(
-            command, arguments, arguments.startswith("train") and "--plot" in arguments
-        )
+        message = refusal(command, arguments, "--plot" in arguments or "--csv" in arguments)
     assert message.startswith(f"error: cannot write {output}: ")
 
 
@@ -121,3 +119,25 @@ def test_a_rig_protects_every_file_that_it_has_read(name):
 
 def test_a_built_in_task_is_not_taken_for_a_file_of_that_name(command):
     assert [command("train xor --patterns 1 --save xor").status for _ in range(2)] == [0, 0]
+
+
+def test_inputs_stay_protected_in_another_working_folder(monkeypatch):
+    Path("run.toml").write_text('task = "data.csv"\npatterns = 1')
+    result = chipsim.run("run.toml")
+    Path("out").mkdir()
+    monkeypatch.chdir("out")
+    for name in ("../data.csv", "../run.toml"):
+        with pytest.raises(chipsim.SpecError, match="same file as the input"):
+            result.rig.save(name)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("--runs 2 --save d{seed}/out.ckpt", "there is no folder"),
+        ("--trace out.vcd --save out.gtkw", "layout and the checkpoint"),
+    ],
+)
+def test_a_later_output_that_cannot_be_kept_is_refused_before_the_run(command, options, cause):
+    Path("d0").mkdir()
+    assert cause in refusal(command, f"train xor --patterns 1 {options}")

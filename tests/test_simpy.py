@@ -130,3 +130,20 @@ def test_a_process_woken_with_a_measuring_one_acts_at_its_own_time(board):
     is_stuck = rig.run(controller)[:, 0] < -0.98 * rig.machine.driver.full_scale
     assert not is_stuck[:4].any()
     assert is_stuck[6:].all()
+
+
+@pytest.mark.parametrize("event", [lambda env: env.event(), lambda env: env.timeout(1e19)])
+def test_waiting_for_ever_is_refused_and_takes_no_time(event):
+    rig = chipsim.Rig()
+
+    def controller(driver):
+        yield event(driver.env)
+
+    with pytest.raises(chipsim.SpecError, match="never comes"):
+        rig.run(controller)
+    assert rig.now == 0
+
+
+def test_a_mask_is_not_taken_for_neurons_0_and_1():
+    with pytest.raises(chipsim.SpecError, match="no neuron False"):
+        chipsim.Rig().release(np.array([False, False, True]))

@@ -155,3 +155,43 @@ def test_an_accent_makes_one_class_however_it_is_coded(read):
 
 def test_a_header_that_cannot_be_matched_by_name_is_reported(read):
     assert "matched by position" in read(CLEAN, scaling=read(ROWS).scaling).notes[0]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Unnamed: 0," + HEADER + "0,-0.5,0,b\n1,1.5,1,a\n2,3.5,1,b\n",
+        ",," + HEADER + "p,0,-0.5,0,b\np,1,1.5,1,a\nq,0,3.5,1,b\n",
+        "# Logged by bench 3\n# On a Monday, at noon\n" + CLEAN,
+        "# Logged by bench 3\n# volts on kind\n" + ROWS.replace(",", " "),
+        "# name: m\n# type: matrix\n# rows: 3\n# columns: 3\n" + ROWS.replace(",", " "),
+        "% Made by hand\n% in the lab\n" + ROWS.replace(",", " "),
+    ],
+)
+def test_row_names_and_remarks_are_no_data(read, content):
+    task, clean = read(content), read(CLEAN)
+    np.testing.assert_array_equal(task.inputs, clean.inputs)
+    np.testing.assert_array_equal(task.targets, clean.targets)
+
+
+@pytest.mark.parametrize("cell", ["Err:502", "#NV", "<undefined>"])
+def test_another_programs_word_for_an_error_is_no_class(read, cell):
+    with pytest.raises(SpecError, match=r"line 5.*missing"):
+        read(f"{CLEAN}1,1,{cell}\n")
+
+
+class Frame:
+    """As much of a data frame as numpy and chipsim look at."""
+
+    def __init__(self, **columns):
+        self.columns, self._values = list(columns), list(columns.values())
+
+    def __array__(self, dtype=None, copy=None):
+        return np.transpose(self._values)
+
+
+def test_a_frames_columns_are_matched_by_name(read):
+    labels, volts, on = ["b", "a", "b"], [-0.5, 1.5, 3.5], [0, 1, 1]
+    for trained in (load_task((Frame(volts=volts, on=on), labels)), read(CLEAN)):
+        test = load_task((Frame(ON=on, volts=volts), labels), scaling=trained.scaling)
+        np.testing.assert_array_equal(test.inputs, trained.inputs)

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias, TypeVar, cast
 import simpy
 from simpy.core import SimTime
 
+from chipsim.errors import SpecError
 from chipsim.units import NEVER_NS
 
 Returned = TypeVar("Returned")
@@ -18,10 +19,11 @@ class Clock(simpy.Environment):
         super().__init__(now_ns)
         self._living: dict[simpy.Process, Process[Any]] = {}
 
-    def timeout(self, delay: SimTime = 0, value: Any = None) -> simpy.Timeout:
+    def timeout(self, delay: SimTime = 0, value: Any = None) -> simpy.Event:  # type: ignore[override]
+        if delay >= NEVER_NS - self.now:
+            return simpy.Event(self)
         # After one float from a user, such as 1e6, SimPy's time would be a float for good.
-        delay_ns = delay if type(delay) is int else round(min(delay, NEVER_NS))
-        return simpy.Timeout(self, delay_ns, value)
+        return simpy.Timeout(self, delay if type(delay) is int else round(delay), value)
 
     def process(self, generator: Process[Any]) -> simpy.Process:
         started = simpy.Process(self, generator)
@@ -35,12 +37,17 @@ class Clock(simpy.Environment):
 
     def complete(self, generator: Process[Returned]) -> Returned:
         """Run a process to its end. If anything is raised, it and its children end there."""
-        earlier = set(self._living)
+        earlier, end = set(self._living), self.process(generator)
         try:
-            return cast(Returned, self.run(self.process(generator)))
-        except BaseException:
+            return cast(Returned, self.run(end))
+        except BaseException as error:
             for process in [each for each in self._living if each not in earlier]:
                 self._cut_off(process)
+            if isinstance(error, RuntimeError) and str(error).startswith("No scheduled events"):
+                raise SpecError(
+                    "the controller waits for an event that never comes, or not within the 146 "
+                    "years that the clock counts; trigger it, or wait less"
+                ) from None
             raise
 
     def _cut_off(self, process: simpy.Process) -> None:

@@ -1,6 +1,6 @@
 """`chipsim ablate`."""
 
-import json
+import functools
 from typing import Any
 
 import chipsim
@@ -17,7 +17,8 @@ def ablate(
     """
     from chipsim.cli import study_progress, study_tables
 
-    with study_progress.showing("ablating") as shown:
-        lines = chipsim.ablate(task, dies=dies, progress=shown, **keywords)
-    print("\n".join(map(json.dumps, lines)) if as_json else study_tables.of_ablation(lines))
+    study = functools.partial(chipsim.ablate, task, dies=dies, **keywords)
+    lines = study_progress.run_and_print(
+        "ablating", study, None if as_json else study_tables.of_ablation
+    )
     study_tables.raise_failures(study_tables.ablation_cases(lines).values())

@@ -1,11 +1,14 @@
 """Telling the user, on standard error, how far a study has got."""
 
+import json
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from chipsim.cli.forecast import forecasting
 from chipsim.cli.progress import new_bar
+from chipsim.errors import ChipsimError
 from chipsim.studies.runner import StudyProgress
 from chipsim.views.study_words import counted
 
@@ -38,3 +41,20 @@ def showing(label: str) -> Iterator[Callable[[StudyProgress], None]]:
         raise
     finally:
         bar.live.stop()
+
+
+def run_and_print(
+    label: str, study: Callable[..., list[Any]], table: Callable[[list[Any]], str] | None
+) -> list[Any]:
+    """Print a study's lines as a table or else as JSON, even if its files cannot be written."""
+    lines = None
+    try:
+        with showing(label) as shown:
+            lines = study(progress=shown)
+    except ChipsimError as error:
+        lines = error.result
+        raise
+    finally:
+        if lines is not None:
+            print(table(lines) if table else "\n".join(map(json.dumps, lines)))
+    return lines

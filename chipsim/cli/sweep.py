@@ -1,6 +1,6 @@
 """`chipsim sweep`."""
 
-import json
+import functools
 from typing import Annotated, Any
 
 import chipsim
@@ -29,9 +29,10 @@ def sweep(
     """Report score and yield over a grid of settings, on many dies."""
     from chipsim.cli import study_progress, study_tables
 
-    with study_progress.showing("sweeping") as shown:
-        lines = chipsim.sweep(task, _axes(vary), dies=dies, progress=shown, **keywords)
-    print("\n".join(map(json.dumps, lines)) if as_json else study_tables.of_sweep(lines))
+    study = functools.partial(chipsim.sweep, task, _axes(vary), dies=dies, **keywords)
+    lines = study_progress.run_and_print(
+        "sweeping", study, None if as_json else study_tables.of_sweep
+    )
     if refused := [line["error"] for line in lines if line["score"] is None]:
         raise SpecError(f"{len(refused):,} of {len(lines):,} points could not run: {refused[0]}")
     study_tables.raise_failures(lines)

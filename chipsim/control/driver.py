@@ -193,7 +193,8 @@ class Driver(Stateful, ABC):
         self.ledger.charge("idle", duration_ns)
 
     def _checked_neuron(self, neuron: int) -> int:
-        if not isinstance(neuron, numbers.Integral) or not 0 <= int(neuron) < self.neurons:
+        is_whole = isinstance(neuron, numbers.Integral) and not isinstance(neuron, bool)
+        if not is_whole or not 0 <= int(neuron) < self.neurons:
             raise SpecError(
                 f"there is no neuron {neuron!r}: {self.settings.board.name} has {self.neurons} "
                 f"neurons; use 0 to {self.neurons - 1}"

@@ -1,6 +1,7 @@
 """The files that a run reads, which none of its outputs may replace."""
 
 import os
+from pathlib import Path
 
 from chipsim.sim.checkpoint import Checkpoint
 from chipsim.spec.board import Board, load_board
@@ -18,4 +19,4 @@ def input_files(*sources: object, board: str | os.PathLike[str] | Board | None =
                 files.append(source)
             case os.PathLike():
                 files.append(os.fspath(source))
-    return files
+    return [str(Path(name).absolute()) for name in files]  # the working folder may change

@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, Self, TypeAlias
 
 import numpy.typing as npt
@@ -35,6 +36,7 @@ from chipsim.spec.numbers import whole_number
 from chipsim.spec.rules import Choice
 from chipsim.spec.settings import Settings
 from chipsim.spec.task import TaskSource, load_task
+from chipsim.trace.gtkwave import layout_path
 
 Names: TypeAlias = str | Sequence[str] | None
 
@@ -241,7 +243,9 @@ class Rig:
         for path in (options.trace, options.save):
             if path is not None:
                 check_output(path, self.input_files)
+        layout = None if options.trace is None else layout_path(Path(options.trace))
         check_apart({"trace": options.trace, "checkpoint": options.save})
+        check_apart({"trace's layout": layout, "checkpoint": options.save})
         if not goes_on:
             self.machine = lessons.begin(machine, lesson)
         return Result(**Training(self.machine, plan, test).run(), wall_seconds=0, rig=self)

@@ -1,6 +1,7 @@
 """Several runs of the same options, with seeds counting up."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from chipsim.errors import SpecError
@@ -27,6 +28,8 @@ def each_seed(
     for name in outputs:
         if runs > 1 and "{seed}" not in named[name]:
             raise SpecError(f"{runs} runs would all write {named[name]}; put {{seed}} in its name")
+        for seed in range(first, first + runs) if "{seed}" in str(Path(named[name]).parent) else ():
+            check_output(named[name].replace("{seed}", str(seed)))
     if runs > 1 and not options.get("load"):  # read a file only once
         task, options = load_task(task, options.get("target")), {**options, "target": None}
     for seed in range(first, first + runs):

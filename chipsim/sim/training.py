@@ -1,5 +1,6 @@
 """A training run: the controller's process in slices, then scoring, then idling."""
 
+import logging
 import time
 from typing import Any
 
@@ -79,6 +80,12 @@ class Training:
                     plan.options.progress(Progress(machine.patterns, self._share()))
             if save is not None:
                 checkpoint.save(machine, save)
+                if is_interrupted():
+                    logging.getLogger("chipsim").warning(
+                        "stopped at %s patterns, and saved; go on with --resume %s",
+                        f"{machine.patterns:,}",
+                        save,
+                    )
 
     def _measure(self) -> dict[str, Any]:
         try:

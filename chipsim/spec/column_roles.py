@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from chipsim.errors import SpecError, unknown
-from chipsim.spec.scaling import Scaling
+from chipsim.spec.scaling import InputScale, Scaling, TargetScale
 from chipsim.spec.table import Table, folded, quote
 
 Roles = tuple[list[int], list[int]]
@@ -26,7 +26,10 @@ def match_columns(table: Table, target: Sequence[str], scaling: Scaling, notes: 
         inputs, targets = _match_by_name(table, scaling, notes)
     else:
         inputs, targets = _match_by_position(table, scaling)
-        if table.has_header:
+        named = _in_order(table, inputs, scaling.inputs), _in_order(table, targets, scaling.targets)
+        if named != (inputs, targets):
+            inputs, targets = named
+        elif table.has_header:
             notes.append(
                 f"the training set had no header, so the columns of {table.source} "
                 "were matched by position"
@@ -76,6 +79,15 @@ def _match_by_position(table: Table, scaling: Scaling) -> Roles:
     if table.input_count is not None:
         return choose_columns(table, ())
     return [s.position for s in scaling.inputs], [s.position for s in scaling.targets]
+
+
+def _in_order(
+    table: Table, positions: list[int], trained: Sequence[InputScale | TargetScale]
+) -> list[int]:
+    """Put columns in the training set's order if they have the same names, as frames may."""
+    by_name = {_key(table.names[position]): position for position in positions}
+    names = [_key(scale.name) for scale in trained]
+    return [by_name[name] for name in names] if sorted(by_name) == sorted(names) else positions
 
 
 def _split(table: Table, target: Sequence[str]) -> list[str]:

@@ -11,6 +11,7 @@ from chipsim.spec.notation import MAX_MAGNITUDE
 
 MAX_NODES = MAX_NEURONS - 1  # the bias takes one neuron
 MAX_WEIGHT = MAX_MAGNITUDE
+_ROUNDING = 1e-12  # of the largest weight, by which a computed matrix may lack symmetry
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,13 +35,18 @@ def graph_of(name: str, matrix: npt.ArrayLike, notes: tuple[str, ...] = ()) -> G
     if weights.ndim != 2 or weights.shape[0] != weights.shape[1]:
         raise SpecError(f"{name} has shape {weights.shape}; give a square matrix of weights")
     refuse_size(name, len(weights))
-    for faulty, fix in (
-        (~(np.abs(weights) <= MAX_WEIGHT), f"keep weights within +-{MAX_WEIGHT:g}"),
-        (weights != weights.T, "the other direction differs, so make the matrix symmetric"),
-    ):
-        if faulty.any():
-            i, j = np.argwhere(faulty)[0]
-            raise SpecError(f"{name} has {weights[i, j]:g} at [{i}, {j}]; {fix}")
+    for i, j in np.argwhere(~(np.abs(weights) <= MAX_WEIGHT))[:1]:
+        raise SpecError(
+            f"{name} has {weights[i, j]:g} at [{i}, {j}]; keep weights within +-{MAX_WEIGHT:g}"
+        )
+    if (weights != weights.T).any():
+        rounding = _ROUNDING * np.abs(weights).max()
+        for i, j in np.argwhere(np.abs(weights - weights.T) > rounding)[:1]:
+            raise SpecError(
+                f"{name} has {weights[i, j]:.15g} at [{i}, {j}] but {weights[j, i]:.15g} at "
+                f"[{j}, {i}]; make the matrix symmetric"
+            )
+        weights = (weights + weights.T) / 2
     if loops := np.count_nonzero(weights.diagonal()):
         notes = (*notes, f"self-loops are never cut, and are left out: {loops:,}")
         np.fill_diagonal(weights, 0)

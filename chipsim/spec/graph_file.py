@@ -10,10 +10,10 @@ import numpy as np
 from chipsim.errors import SpecError
 from chipsim.spec.cells import Column, read_columns
 from chipsim.spec.data_file import lines_of, open_data, pieces
-from chipsim.spec.delimited import RowReader, find_separator
+from chipsim.spec.delimited import Row, RowReader, find_separator
 from chipsim.spec.graph import MAX_NODES, Graph, graph_of, refuse_size
 from chipsim.spec.notation import is_number
-from chipsim.spec.table import Table, numbered
+from chipsim.spec.table import Table, numbered, quote
 
 MAX_FILE_BYTES = 300_000_000  # room for every pair of the most nodes
 
@@ -22,7 +22,11 @@ _COMMENT = re.compile(r"#.*|%(?<!\d%)(?<!\d %).*|%.*\w.*|^[ \t]*c([ \t].*)?$", r
 _CELL = re.compile(r'[^\s,;|"]+')
 _LETTER = re.compile(r"[^\W\deE]")  # but for an exponent's
 _COUNTS = re.compile(r'[\s,;|"]*(\d{1,18})[\s,;|"]+(\d{1,18})[\s,;|"]*')
-_END_NAME = re.compile(r"from|to|source|target|src|dst|[ijuv]|(end)?nodes?[ _]?[12ab]")
+_END_NAME = re.compile(
+    r"(from|to|source|target|src|dst)([ _.]?(node|vertex|id))?|[ijuv]|(end)?nodes?[ _]?[12ab]"
+)
+_ID_NAME = re.compile(r"(edge[ _.]?)?(id|index|no|number)|edge|idx|row|unnamed: \d+")
+_ROW_NAME = re.compile(r'"[^"]*"[\s,;|]+[^\s,;|"]')  # quoted, where the numbers are not
 _WEIGHT_NAME = re.compile(r"w|weights?")
 
 
@@ -92,6 +96,7 @@ def _is_like_an_edge(line: str, above: str) -> bool:
 
 def _is_header(line: str) -> bool:
     names = [name for name in _CELL.findall(line.lower()) if not _WEIGHT_NAME.fullmatch(name)]
+    names = [name for name in names if not _ID_NAME.fullmatch(name)]
     return len(names) == 2 and all(map(_END_NAME.fullmatch, names))
 
 
@@ -124,15 +129,18 @@ def _read_edges(source: str, file: TextIO, head: _Head) -> list[Column]:
     if separator == " ":
         names = list(filter(None, names))
     names = names[: first.width] if not any(names[first.width :]) else []
+    if len(names) == first.width - 1 >= 2 and _is_header(head.header):
+        names = _with_row_names(source, file, rows, names)
     skipped = next(i for i, cell in enumerate(first.cells) if cell.strip())
     if len(names) == first.width > skipped + 2 and not names[skipped]:
         skipped += 1  # a data frame's row numbers
     width = first.width - skipped
     positions = _roles(names[skipped:] if len(names) == first.width else [], width)
     if not positions:
+        headed = f" under {quote(head.header.strip())}" if width in (2, 3) else ""
         raise SpecError(
-            f"{source}, line {first.line}: a row of {width} is no edge; write `i j weight`, "
-            "or name the columns from, to and weight in a header"
+            f"{source}, line {first.line}: a row of {width} is no edge{headed}; "
+            "write `i j weight`, or name the columns from, to and weight in a header"
         )
     table = Table(
         source,
@@ -144,15 +152,28 @@ def _read_edges(source: str, file: TextIO, head: _Head) -> list[Column]:
     return read_columns(table, positions, ())[0]
 
 
+def _with_row_names(source: str, file: TextIO, rows: list[Row], names: list[str]) -> list[str]:
+    """R's write.table gives row names no cell in the header; but so might one leave out weights."""
+    if _ROW_NAME.match(next(islice(_lines(source, file), rows[0].line - 1, None))):
+        return ["", *names]
+    if len(rows) > 1 and all(row.cells[0].strip() == str(n) for n, row in enumerate(rows, 1)):
+        raise SpecError(
+            f"{source}: the header names {len(names)} columns but the rows have one more, and the "
+            "first could count rows or nodes; name each one, as id, from, to or weight"
+        )
+    return names
+
+
 def _roles(names: list[str], width: int) -> list[int]:
     """Return the positions of the two ends and any weight, or nothing if they are unclear."""
     ends = [i for i, name in enumerate(names) if _END_NAME.fullmatch(name)]
     weights = [i for i, name in enumerate(names) if _WEIGHT_NAME.fullmatch(name)]
+    used = [i for i in range(width) if not (names and _ID_NAME.fullmatch(names[i]))]
     if len(weights) == 1:
-        ends = ends if len(ends) == 2 else [i for i in range(width) if i not in weights]
+        ends = ends if len(ends) == 2 else [i for i in used if i not in weights]
         return ends + weights if len(ends) == 2 else []
-    is_misplaced = len(ends) == 2 and ends != [0, 1]
-    return list(range(width)) if width in (2, 3) and not is_misplaced else []
+    is_misplaced = len(ends) == 2 and ends != used[:2]
+    return used if len(used) in (2, 3) and not is_misplaced else []
 
 
 def _graph(source: str, head: _Head, columns: list[Column]) -> Graph:

@@ -8,7 +8,10 @@ from chipsim import units
 MAX_MAGNITUDE = 1e100  # Leaves room for sums and differences.
 
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
-_MISSING = re.compile(r"|\?|n/?a|null|<na>|[+-]?(nan|inf|infinity)|#n/a|#\S+[!?]", re.IGNORECASE)
+_MISSING = re.compile(
+    r"|\?|n/?a|null|<(na|missing|undefined)>|[+-]?(nan|inf|infinity)|#n/[abd]|#nv|#\S+[!?]|err:\d+",
+    re.IGNORECASE,
+)
 _TRUTH_VALUES = {"false": 0.0, "true": 1.0}
 
 

@@ -94,9 +94,12 @@ def array_table(source: str, inputs: ArrayLike, targets: ArrayLike) -> Table:
     check_width(source, left.shape[1] + right.shape[1])
     check_size(source, len(left), left.shape[1] + right.shape[1])
     columns = [_cells(column) for matrix in (left, right) for column in matrix.T]
+    names = _names(inputs, "x", left.shape[1]) + _names(targets, "y", right.shape[1])
+    if len(set(map(folded, names))) < len(names):
+        names = numbered("x", left.shape[1]) + numbered("y", right.shape[1])
     return Table(
         source,
-        names=numbered("x", left.shape[1]) + numbered("y", right.shape[1]),
+        names=names,
         blocks=[Block(range(len(left)), columns)],
         input_count=left.shape[1],
     )
@@ -105,6 +108,13 @@ def array_table(source: str, inputs: ArrayLike, targets: ArrayLike) -> Table:
 def numbered(prefix: str, count: int) -> tuple[str, ...]:
     """Return names for columns that have none."""
     return tuple(f"{prefix}{number}" for number in range(1, count + 1))
+
+
+def _names(values: ArrayLike, prefix: str, count: int) -> tuple[str, ...]:
+    """Return a data frame's own names, if it has them."""
+    names = tuple(getattr(values, "columns", ()))
+    is_named = len(names) == count and all(isinstance(name, str) for name in names)
+    return names if is_named else numbered(prefix, count)
 
 
 def _matrix(role: str, values: ArrayLike) -> NDArray[Any]:

@@ -1,9 +1,10 @@
 """Finding the table in a CSV file: below which title, with which header, from which column."""
 
+import re
 import statistics
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import chain
+from itertools import chain, takewhile
 from typing import TextIO
 
 from chipsim.errors import SpecError
@@ -15,6 +16,7 @@ from chipsim.spec.table import Table, numbered
 MAX_FILE_BYTES = 1_000_000_000
 
 _SAMPLE_CELLS_A_ROW = 100
+_NO_NAME = re.compile(r"|Unnamed: [\d.]+|\.\.\.\d+")  # as pandas and readr fill a blank in
 
 
 @contextmanager
@@ -35,8 +37,11 @@ def _find_table(source: str, file: TextIO) -> Table:
     sample = reader.sample()
     if not sample:
         raise SpecError(f"{source} is empty; give one row for each pattern")
-    width = max(statistics.multimode(row.width for row in sample))
-    start, has_header = _find_start(source, sample, width)
+    remarks = len(list(takewhile(_is_remark, sample[:-1])))
+    width = max(statistics.multimode(row.width for row in sample[remarks:]))
+    remarks -= bool(remarks) and _names_columns(sample[remarks - 1], width)
+    start, has_header = _find_start(source, sample[remarks:], width)
+    start += remarks
     first, body, notes = sample[start], sample[start + has_header :], []
     if start:
         notes.append(f"the text above line {first.line} of {source} was skipped as a title")
@@ -50,10 +55,12 @@ def _find_table(source: str, file: TextIO) -> Table:
         notes.append(f"{source} has no header, so line {first.line} was read as data")
 
     skipped = _margin([first, *body])
-    # Data frames are saved with their row numbers in a first column that has no name.
-    if has_header and not first.cells[skipped].strip():
-        skipped += 1
-        notes.append(f"the unnamed first column of {source} was skipped as row names")
+    if has_header and (unnamed := _row_name_columns(first.cells[skipped:width])):
+        skipped += unnamed
+        which = (
+            "first column of {} was" if unnamed == 1 else f"first {unnamed} columns of {{}} were"
+        )
+        notes.append(f"the unnamed {which.format(source)} skipped as row names")
     if width - skipped < 2:
         raise SpecError(
             f"{source} has one column, but a task needs an input and a target; "
@@ -74,6 +81,22 @@ def _find_table(source: str, file: TextIO) -> Table:
         first_column_number=1 + skipped,
         notes=tuple(notes),
     )
+
+
+def _is_remark(row: Row) -> bool:
+    return row.cells[0].partition(" ")[0] in ("#", "%")
+
+
+def _names_columns(remark: Row, width: int) -> bool:
+    """Tell whether the last remark is a header, as numpy.savetxt writes it."""
+    has_label = any(cell.endswith((":", "=")) for cell in remark.cells)
+    return remark.width - width in (0, remark.cells[0] == "#") and not has_label
+
+
+def _row_name_columns(names: list[str]) -> int:
+    """Data frames are saved with their row names first, in columns that have no name."""
+    count = len(list(takewhile(_NO_NAME.fullmatch, map(str.strip, names))))
+    return count if len(names) - count >= 2 else min(count, 1)
 
 
 def _margin(rows: list[Row]) -> int:
