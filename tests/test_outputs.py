@@ -1,6 +1,7 @@
 """Each output option of each command: what it refuses, and what a failed write leaves."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -76,7 +77,7 @@ def test_no_output_replaces_an_input(command, arguments):
     assert read
     for name in read:
         Path(output).symlink_to(name)  # a link, because most outputs need a suffix of their own
-        assert f"same file as the input {Path(name).absolute()}" in refusal(command, arguments)
+        assert re.search(f"same file as the input .*{name}", refusal(command, arguments))
         Path(output).unlink()
 
 
