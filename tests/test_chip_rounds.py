@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from support import one_step_at_a_time
 
 import chipsim
 from chipsim.bus.bus import RegisterBus
@@ -97,3 +98,17 @@ def test_a_measurement_that_is_cut_off_leaves_no_nudge_after_the_next():
 def test_a_node_without_a_link_from_the_bias_is_refused():
     with pytest.raises(SpecError, match="neuron 1 has no link from the bias"):
         measure("learning-chip", chipsim.Trials([[9 + 1]]))
+
+
+@pytest.mark.parametrize("board", ["learning-chip", "cascade"])
+def test_single_steps_have_the_effect_and_the_time_of_their_messages(board, monkeypatch):
+    def stepped():
+        rig = chipsim.Rig(board, settings=SLOW_BUS)
+        rig.load("replication:4", rule="boltzmann")
+        rig.run(one_step_at_a_time(rig.order(20)))
+        rig.anneal("noise-gain")  # with the nodes running free before and after
+        return rig.read_weights().tolist(), rig.read_states().tolist(), rig.now
+
+    at_once = stepped()
+    monkeypatch.setattr(RegisterBus, "is_undisturbed", lambda _: False)
+    assert stepped() == at_once

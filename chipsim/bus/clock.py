@@ -10,6 +10,8 @@ from simpy.core import SimTime
 from chipsim.errors import SpecError
 from chipsim.units import NEVER_NS
 
+_SHORT_NS = 2**29  # most waits are, and need not look at the time
+
 Returned = TypeVar("Returned")
 Process: TypeAlias = Generator[simpy.Event, Any, Returned]
 
@@ -20,7 +22,7 @@ class Clock(simpy.Environment):
         self._living: dict[simpy.Process, Process[Any]] = {}
 
     def timeout(self, delay: SimTime = 0, value: Any = None) -> simpy.Event:  # type: ignore[override]
-        if delay >= NEVER_NS - self.now:
+        if delay > _SHORT_NS and delay >= NEVER_NS - self.now:
             return simpy.Event(self)
         # After one float from a user, such as 1e6, SimPy's time would be a float for good.
         return simpy.Timeout(self, delay if type(delay) is int else round(delay), value)

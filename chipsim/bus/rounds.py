@@ -32,12 +32,34 @@ class Rack(Protocol):
 
     def take(self, rewrites: Array, words: bytes, rounds: Rounds) -> bytes: ...
 
+    def start_at(self, time_ns: int, play: bytes) -> None: ...
+
 
 class RoundsPlayer:
     def __init__(self, bus: RegisterBus, rack: Rack) -> None:
         self._bus, self._rack = bus, rack
         self._devices = list(bus.devices)
         self._timed_for: Settings | None = None
+
+    def _take_on_timing(self) -> None:
+        bus = self._bus
+        self._timed_for, self._play_ns = bus.settings, bus.write_ns(GENERATOR, PLAY, 1, 0)
+        self._rewrite_ns: Array | None = None
+
+    def start_and_wait(self, play: bytes, wait_ns: int) -> Process[None]:
+        """Write PLAY and wait: as one event, if nothing can come between."""
+        bus, env = self._bus, self._bus.env
+        yield from env.give_way()
+        if self._timed_for is not bus.settings:
+            self._take_on_timing()
+        written_ns = int(env.now) + self._play_ns
+        if bus.is_undisturbed() and written_ns + wait_ns < env.peek():
+            bus.free_ns = written_ns
+            yield env.timeout(self._play_ns + wait_ns)
+            self._rack.start_at(written_ns, play)
+        else:
+            yield from bus.write(GENERATOR, PLAY, play)
+            yield env.timeout(wait_ns)
 
     def play(self, rewrites: Array, words: bytes, rounds: Rounds) -> Process[bytes]:
         """Return every round's captures. `kernels.rewrites` describes the messages."""
@@ -59,17 +81,16 @@ class RoundsPlayer:
                 data = words[first * size : (first + count) * size]
                 yield from bus.write(self._devices[chip], SYNAPSES, data, index)
             if round_ < rounds.measured:
-                yield from bus.write(GENERATOR, PLAY, rounds.play)
-                yield bus.env.timeout(rounds.wait_ns)
+                yield from self.start_and_wait(rounds.play, rounds.wait_ns)
                 captures.append((yield from bus.read(ANALYZER, CAPTURES, rounds.outputs)))
         return b"".join(captures)
 
     def _duration_ns(self, rewrites: Array, rounds: Rounds) -> int:
         bus = self._bus
         if self._timed_for is not bus.settings:
-            self._timed_for = bus.settings
+            self._take_on_timing()
+        if self._rewrite_ns is None:
             self._rewrite_ns = np.zeros((TILE_NEURONS**2, TILE_NEURONS**2 + 1), np.int64)
-            self._play_ns = bus.write_ns(GENERATOR, PLAY, 1, 0)
         # Every chip's registers lie alike, so the time is the same on each.
         indices, counts = rewrites[:, INDEX], rewrites[:, COUNT]
         rewriting_ns = self._rewrite_ns[indices, counts].tolist()

@@ -9,6 +9,7 @@ from chipsim.bus import registers
 from chipsim.bus.bus import RegisterBus
 from chipsim.bus.clock import Process
 from chipsim.bus.registers import ANALYZER, GENERATOR
+from chipsim.bus.rounds import RoundsPlayer
 from chipsim.control import chip_synapses
 from chipsim.control.driver import refuse_weights
 from chipsim.control.microcode import Microcode, assemble
@@ -37,9 +38,11 @@ class ChipDriver(WholeWeights):
         "_programs",
     )
 
-    def __init__(self, bus: RegisterBus, settings: Settings, layout: Layout) -> None:
+    def __init__(
+        self, bus: RegisterBus, player: RoundsPlayer, settings: Settings, layout: Layout
+    ) -> None:
         super().__init__(bus.env, settings, layout.neurons)
-        self.bus, self.layout = bus, layout
+        self.bus, self._player, self.layout = bus, player, layout
         self.burst_length = settings.whole("generator.burst")
         self._clamp_scale = registers.generator_full_scale(settings.whole("generator.bits"))
         self._reading_scale = registers.analyzer_full_scale(settings.whole("analyzer.bits"))
@@ -213,11 +216,11 @@ class ChipDriver(WholeWeights):
         )
 
     def _assembled(self, program: Program) -> Microcode:
-        if program not in self._microcode:
-            self._microcode[program] = assemble(
+        if (microcode := self._microcode.get(program)) is None:
+            microcode = self._microcode[program] = assemble(
                 program, self.settings, self._fan_in, max(self.layout.chips_on_nodes)
             )
-        return self._microcode[program]
+        return microcode
 
     def _send_program(self, program: Program) -> Process[tuple[int, int]]:
         return self._programs.find_or_send(self._assembled(program).words)
@@ -232,20 +235,23 @@ class ChipDriver(WholeWeights):
     def _start(self, play: bytes) -> Process[None]:
         return self.bus.write(GENERATOR, registers.PLAY, play)
 
-    def _ready(self, program: Program, row: int | None) -> Process[bytes]:
+    def _ready(self, microcode: Microcode, row: int | None) -> Process[bytes]:
         """Send whatever one pass lacks, and return the word that starts it."""
         if row is not None:
-            yield from self._enter_lesson()
+            if not (self._in_lesson and self._task_sent):
+                yield from self._enter_lesson()
             if not self._table_fits:
                 if row != self._row_sent:
                     yield from self._send_patterns(np.array([row]))
                 self._row_sent, row = row, 0
-        first, end = yield from self._send_program(program)
-        return self._play_word(first, end, passes=1, row=row or 0)
+        first, end = yield from self._programs.find_or_send(microcode.words)
+        return self._play_word(first, end, 1, row or 0)
 
     def _play_once(self, program: Program, row: int | None = None) -> Process[None]:
-        yield from self._start((yield from self._ready(program, row)))
-        yield from self._await(self._assembled(program), 1)
+        microcode = self._assembled(program)
+        play = yield from self._ready(microcode, row)
+        yield from self._player.start_and_wait(play, microcode.duration_ns)
+        self.ledger.charge_all(microcode.ns_by_step)
 
     def play_burst(
         self, program: Program, rows: Array, done: int, count: int, deadline_ns: int
@@ -264,7 +270,8 @@ class ChipDriver(WholeWeights):
         microcode = self._assembled(program)
         until_deadline = -((int(self.env.now) - deadline_ns) // microcode.duration_ns)
         count = min(count, max(until_deadline, 1))
-        yield from self._await(microcode, count)
+        yield self.env.timeout(microcode.duration_ns * count)
+        self.ledger.charge_all(microcode.ns_by_step, count)
         return count
 
     def _check_chips(self) -> Process[None]:
@@ -275,7 +282,3 @@ class ChipDriver(WholeWeights):
                 self._needed if registers.STATUS.word.unpack(status)["unacknowledged"] else ()
             ):
                 yield from self.bus.read(chip_name(*chip), registers.SYNAPSES)
-
-    def _await(self, microcode: Microcode, passes: int) -> Process[None]:
-        yield self.env.timeout(microcode.duration_ns * passes)
-        self.ledger.charge_all(microcode.ns_by_step, passes)

@@ -7,16 +7,14 @@ A node is nudged through its synapse from the bias.
 import numpy as np
 
 from chipsim.bus import registers
-from chipsim.bus.bus import RegisterBus
 from chipsim.bus.clock import Process
-from chipsim.bus.rounds import Rounds, RoundsPlayer
+from chipsim.bus.rounds import Rounds
 from chipsim.control import program
 from chipsim.control.chip_driver import ChipDriver
 from chipsim.control.chip_links import ChipLinks
 from chipsim.control.measures import Example, Measures, Trials
 from chipsim.errors import SpecError
 from chipsim.kernels.compiler import Array
-from chipsim.spec.layout import Layout
 from chipsim.spec.lesson import Lesson
 from chipsim.spec.settings import Settings
 
@@ -29,12 +27,6 @@ class MeasuringChipDriver(ChipDriver, Measures):
     STATE = ("_wanted", "_stored")
     _wanted: Array | None = None  # the rule's weights
     _stored: Array | None = None  # what the chips hold: whole numbers, perhaps perturbed
-
-    def __init__(
-        self, bus: RegisterBus, player: RoundsPlayer, settings: Settings, layout: Layout
-    ) -> None:
-        super().__init__(bus, settings, layout)
-        self._player = player
 
     def attach(self, lesson: Lesson) -> None:
         network = lesson.network
@@ -102,7 +94,7 @@ class MeasuringChipDriver(ChipDriver, Measures):
         yield from self._send(_NO_ROUNDS, _NO_TRIALS)
 
     def measure(self, example: Example, trials: Trials) -> Process[Array]:
-        play = yield from self._ready(_SETTLE, example.row)
+        play = yield from self._ready(self._assembled(_SETTLE), example.row)
         captures = b""
         first = int(trials.reads_states and len(trials) > 0)
         if first:

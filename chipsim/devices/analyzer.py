@@ -38,4 +38,4 @@ class DataAnalyzer(Device, Stateful):
         else:
             codes = np.empty(index + count, np.int8)
             sequencer.read_states(self._array.cores, self._array.tiles, codes)
-        return register.word.pack_many(code=codes[index : index + count])
+        return codes[index : index + count].tobytes()  # a word is one signed byte

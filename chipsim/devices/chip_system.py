@@ -86,7 +86,15 @@ class ChipSystem(Hardware):
         core["gain_ratio"] = core["noise_ratio"] = 1
 
     def catch_up(self) -> None:
-        while (ticks := (int(self._env.now) - self.time_ns) // self._tick_ns) > 0:
+        self._run_until(int(self._env.now))
+
+    def start_at(self, time_ns: int, play: bytes) -> None:
+        """Take a word of PLAY that was written at this time, with no access since."""
+        self._run_until(time_ns)
+        sequencer.start(self.array.cores, *self.generator.command(play))
+
+    def _run_until(self, time_ns: int) -> None:
+        while (ticks := (time_ns - self.time_ns) // self._tick_ns) > 0:
             if self._remaining():
                 self._advance(min(ticks, self._most_ticks))
             elif self._is_held():

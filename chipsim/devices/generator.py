@@ -12,6 +12,7 @@ STATUS     whether some chip fails to acknowledge the strobes; and a word that e
            A cascade's is polled. A single chip's generator requests service instead.
 """
 
+import functools
 from collections.abc import Callable
 
 import numpy as np
@@ -35,6 +36,12 @@ def _within(control: float, least: float) -> float:
     return min(control, _WIDEST_CONTROL) if control >= least else least
 
 
+@functools.lru_cache(maxsize=4096)
+def _command(burst: int, play: bytes) -> tuple[int, ...]:
+    """Return a word of PLAY as `sequencer.start` takes it."""
+    return registers.PROGRAM_WORDS, burst, *registers.PLAY.word.unpack(play).values()
+
+
 class DataGenerator(Device, Stateful):
     STATE = ("program", "channels", "memory", "playlist")
 
@@ -48,7 +55,7 @@ class DataGenerator(Device, Stateful):
         self.channels = np.zeros(array.layout.neurons, np.int64)
         self.memory = np.zeros(burst * array.layout.neurons, np.int8)
         self.playlist = np.zeros(burst, np.int64)
-        self._capacities = registers.PROGRAM_WORDS, burst
+        self.command = functools.partial(_command, burst)
         self._memories: dict[Register, Array] = {
             registers.CHANNELS: self.channels,
             registers.PATTERNS: self.memory,
@@ -84,10 +91,6 @@ class DataGenerator(Device, Stateful):
             for name, value in word.unpack(data).items():
                 if name in _READ_BACK:
                     core[name] = value % 2**62
-
-    def command(self, play: bytes) -> tuple[int, ...]:
-        """Return a word of PLAY as `sequencer.start` takes it."""
-        return (*self._capacities, *registers.PLAY.word.unpack(play).values())
 
     def _store_instruction(self, address: int, word: dict[str, float]) -> None:
         ticks, reference_a = word["duration_ns"] // self._tick_ns, self._array.reference_a
