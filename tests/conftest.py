@@ -1,9 +1,13 @@
 import json
+import os
 from typing import NamedTuple
 
 import pytest
 
 from chipsim.cli.main import main
+
+# Its idle threads spin, and take a core from the other workers.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 class Outcome(NamedTuple):

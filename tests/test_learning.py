@@ -15,7 +15,9 @@ def percent_correct(task, count=100, **options):
 
 @pytest.mark.parametrize("rule", ANNEALS)
 def test_xor_is_learned_in_nine_runs_of_ten(rule):
-    assert np.mean(percent_correct("xor", rule=rule) == 100) >= 0.9
+    # The short anneal is the harder one. The benchmark holds the default to the same share.
+    settings = {} if rule == "mean-field" else FAST
+    assert np.mean(percent_correct("xor", rule=rule, settings=settings) == 100) >= 0.9
 
 
 @pytest.mark.parametrize("board", ["learning-chip", "software"])

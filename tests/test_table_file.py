@@ -195,3 +195,12 @@ def test_a_frames_columns_are_matched_by_name(read):
     for trained in (load_task((Frame(volts=volts, on=on), labels)), read(CLEAN)):
         test = load_task((Frame(ON=on, volts=volts), labels), scaling=trained.scaling)
         np.testing.assert_array_equal(test.inputs, trained.inputs)
+
+
+def test_a_column_that_a_stored_network_was_trained_on_is_no_row_names(read):
+    trained = read(CLEAN)
+    first, second = trained.scaling.inputs
+    inputs = first.model_copy(update={"name": "Unnamed: 0"}), second
+    stored = trained.scaling.model_copy(update={"inputs": inputs})
+    task = read(CLEAN.replace("volts", "Unnamed: 0"), scaling=stored)
+    np.testing.assert_array_equal(task.inputs, trained.inputs)

@@ -145,7 +145,8 @@ class Request:
         self._refuse_other(
             saved, pairs, ", or use --load; a setting can also change at a later @TIME"
         )
-        task = load_task(self.task, self.target).with_outputs(header.network.layers[-1])
+        task = load_task(self.task, self.target, resumed=header.scaling)
+        task = task.with_outputs(header.network.layers[-1])
         machine = saved.machine(task, rules.own_class(self.rule))
         known = (*stored.changes, *stored.past_changes)
         later = [change for change in asked.changes if change not in known]

@@ -2,7 +2,7 @@
 
 import re
 import statistics
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from itertools import chain, takewhile
 from typing import TextIO
@@ -20,15 +20,18 @@ _NO_NAME = re.compile(r"|Unnamed: [\d.]+|\.\.\.\d+")  # as pandas and readr fill
 
 
 @contextmanager
-def open_table(source: str) -> Iterator[Table]:
-    """Open a CSV file as a table, whose rows can be read until the context ends."""
+def open_table(source: str, trained_on: Collection[str] = ()) -> Iterator[Table]:
+    """Open a CSV file as a table, whose rows can be read until the context ends.
+
+    A column that a network was `trained_on` is never taken for row names.
+    """
     with open_data(
         source, MAX_FILE_BYTES, if_too_large="use a sample of the rows", save_as="'CSV UTF-8'"
     ) as file:
-        yield _find_table(source, file)
+        yield _find_table(source, file, trained_on)
 
 
-def _find_table(source: str, file: TextIO) -> Table:
+def _find_table(source: str, file: TextIO, trained_on: Collection[str]) -> Table:
     def lines() -> Iterator[str]:
         return chain.from_iterable(map(lines_of, pieces(source, file)))
 
@@ -55,7 +58,7 @@ def _find_table(source: str, file: TextIO) -> Table:
         notes.append(f"{source} has no header, so line {first.line} was read as data")
 
     skipped = _margin([first, *body])
-    if has_header and (unnamed := _row_name_columns(first.cells[skipped:width])):
+    if has_header and (unnamed := _row_name_columns(first.cells[skipped:width], trained_on)):
         skipped += unnamed
         which = (
             "first column of {} was" if unnamed == 1 else f"first {unnamed} columns of {{}} were"
@@ -93,9 +96,10 @@ def _names_columns(remark: Row, width: int) -> bool:
     return remark.width - width in (0, remark.cells[0] == "#") and not has_label
 
 
-def _row_name_columns(names: list[str]) -> int:
+def _row_name_columns(names: list[str], trained_on: Collection[str]) -> int:
     """Data frames are saved with their row names first, in columns that have no name."""
-    count = len(list(takewhile(_NO_NAME.fullmatch, map(str.strip, names))))
+    unused = takewhile(lambda name: name not in trained_on, map(str.strip, names))
+    count = len(list(takewhile(_NO_NAME.fullmatch, unused)))
     return count if len(names) - count >= 2 else min(count, 1)
 
 

@@ -70,17 +70,22 @@ TaskSource = str | os.PathLike[str] | tuple[ArrayLike, ArrayLike] | Task
 
 
 def load_task(
-    source: TaskSource, target: str | Sequence[str] | None = None, scaling: Scaling | None = None
+    source: TaskSource,
+    target: str | Sequence[str] | None = None,
+    scaling: Scaling | None = None,
+    resumed: Scaling | None = None,
 ) -> Task:
     """Return the task for a built-in name, a CSV file, or a pair of inputs and targets.
 
     `target` names a file's target columns. With `scaling`, the data is treated as that training
-    set was.
+    set was. A `resumed` run's is fitted afresh, to the same columns.
     """
     names = [str(name) for name in np.ravel(() if target is None else target)]
     built_in = _BUILT_IN.fullmatch(source.strip().lower()) if isinstance(source, str) else None
     if isinstance(source, str | os.PathLike) and not built_in:
-        with open_table(_file_name(source)) as table:
+        known = scaling or resumed
+        trained_on = [scale.name for scale in known.inputs] if known else []
+        with open_table(_file_name(source), trained_on) as table:
             return _table_task(table, names, scaling)
     if names:
         raise SpecError("--target picks columns of a CSV file, and this task is none; leave it out")
