@@ -38,6 +38,7 @@ def test_a_weight_that_the_chip_cannot_store_is_refused_and_nothing_is_lost(boar
         ("anneal", "boltzman", "did you mean 'boltzmann'"),
         ("wait", "150ns", "between ticks"),
         ("wait", 1, "no unit"),
+        ("clamp", {0: 10**400}, "a state from"),
         ("probe", "chip0.nueron3", "did you mean 'chip0.neuron3'"),
         ("set", {"chip.tick": "50ns"}, "fixed at power-on"),
         ("order", 4, "rig.load"),

@@ -35,7 +35,7 @@ def check(targets):
         "reading a million rows": reading,
         "scoring": clock.median(lambda: rig.score(task)),
         "loading the weights": clock.median(
-            lambda: chipsim.train(task, load="long.ckpt", patterns=0)
+            lambda: chipsim.train(task, load="long.ckpt", patterns=1)
         ),
         "plotting": clock.median(
             lambda: chipsim.train(task, layers=layers, patterns=1000, plot="long.png")

@@ -160,9 +160,9 @@ class Driver(Stateful, ABC):
                 f"the clamps are {levels!r}; give neurons with their states, like {{0: +1}}"
             )
         for neuron, level in levels.items():
-            if not (isinstance(level, numbers.Real) and -1 <= float(level) <= 1):
+            if not (isinstance(level, numbers.Real) and level <= 1) or level < -1:
                 raise SpecError(
-                    f"the clamp on neuron {neuron} is {level!r}; give a state from -1 to +1"
+                    f"the clamp on neuron {neuron} is {level!r:.80}; give a state from -1 to +1"
                 )
         neurons = np.array([self._checked_neuron(neuron) for neuron in levels], np.int64)
         yield from self._set_clamps(neurons, np.array(list(levels.values()), np.float64))
