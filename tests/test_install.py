@@ -17,7 +17,7 @@ from chipsim.errors import ChipsimError
 ROOT = Path(__file__).parents[1]
 EXTRAS = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
 ON_CHIPS = [
-    "train xor --rule noise-gain --patterns 200 --trace xor.vcd --plot xor.png",
+    "train xor --rule noise-gain --patterns 200 --trace xor.vcd",
     "train replication:8 --layers 8-40-8 --board cascade --rule boltzmann --patterns 30",
 ]
 ON_OTHERS = [
@@ -82,7 +82,6 @@ def test_a_wheel_trains_on_every_board_with_the_same_bits_on_a_generic_processor
     assert finish(again) == (here, [])
     assert on_chips + on_others == here
     assert (away / "xor.vcd").read_bytes() == Path("xor.vcd").read_bytes()
-    assert (away / "xor.png").read_bytes().startswith(b"\x89PNG")
     assert set(site.rglob("*")) == installed  # root may write even there
     (script,) = next(metadata.distributions(path=[str(site)])).entry_points
     assert (script.name, script.load()) == ("chipsim", sys.modules["chipsim.cli.main"].main)

@@ -1,4 +1,7 @@
-"""Whether it learns, on seeds 0 to 99. benchmarks/chip_learning.py has the longer problems."""
+"""Whether it learns, on seeds 0 to 99, with the short anneal, which is the harder one.
+
+benchmarks/chip_learning.py holds the default anneal to the same shares, and has longer problems.
+"""
 
 import numpy as np
 import pytest
@@ -15,14 +18,12 @@ def percent_correct(task, count=100, **options):
 
 @pytest.mark.parametrize("rule", ANNEALS)
 def test_xor_is_learned_in_nine_runs_of_ten(rule):
-    # The short anneal is the harder one. The benchmark holds the default to the same share.
-    settings = {} if rule == "mean-field" else FAST
-    assert np.mean(percent_correct("xor", rule=rule, settings=settings) == 100) >= 0.9
+    assert np.mean(percent_correct("xor", rule=rule, settings=FAST) == 100) >= 0.9
 
 
-@pytest.mark.parametrize("board", ["learning-chip", "software"])
-def test_4_4_4_is_learned_in_four_runs_of_five_as_in_the_paper(board):
-    assert np.mean(percent_correct("replication:4", board=board) == 100) >= 0.8
+@pytest.mark.parametrize(("board", "settings"), [("learning-chip", FAST), ("software", {})])
+def test_4_4_4_is_learned_in_four_runs_of_five_as_in_the_paper(board, settings):
+    assert np.mean(percent_correct("replication:4", board=board, settings=settings) == 100) >= 0.8
 
 
 @pytest.mark.parametrize("rule", ANNEALS)
