@@ -11,9 +11,8 @@ from typing import Any
 class ChipsimError(Exception):
     """Base of every error that a user can cause."""
 
-    result: Any = (
-        None  # of work that finished, where only its plot or CSV file could not be written
-    )
+    # Of work that finished, where only its plot or CSV file could not be written.
+    result: Any = None
 
 
 class SpecError(ChipsimError):

@@ -2,20 +2,9 @@
 
 import chipsim
 from benchmarks.timing import clock, inputs
+from tests.support import one_step_at_a_time
 
 _STEPPED_PATTERNS = 20
-
-
-def stepped(driver, rows):
-    for row in rows:
-        yield from driver.release_outputs()
-        yield from driver.present_inputs(row)
-        yield from driver.anneal()
-        yield from driver.latch_student()
-        yield from driver.read_outputs()
-        yield from driver.clamp_outputs()
-        yield from driver.latch_teacher()
-        yield from driver.adjust_weights()
 
 
 def _calls(board, size):
@@ -32,7 +21,7 @@ def _calls(board, size):
         "`Rig()`": lambda: chipsim.Rig(board, layers=layers),
         "`Rig().load`": lambda: chipsim.Rig(board, layers=layers).load(task, rule="mean-field"),
         "`train`, 20 patterns": lambda: rig.train(task, patterns=_STEPPED_PATTERNS),
-        "`run`, 20 patterns by steps": lambda: rig.run(lambda driver: stepped(driver, rows)),
+        "`run`, 20 patterns by steps": lambda: rig.run(one_step_at_a_time(rows)),
         "`score`": lambda: rig.score(task),
         "`order(1000)`": lambda: rig.order(1000),
         "`save`": lambda: rig.save("rig.ckpt"),

@@ -2,8 +2,8 @@
 
 import chipsim
 from benchmarks.timing import clock, commands, inputs
-from benchmarks.timing.rig_calls import stepped
 from chipsim.spec.task import load_task
+from tests.support import one_step_at_a_time
 
 _STEPPED_PATTERNS = 5000
 _LONG_TABLE = (21, 5, 5), 1_000_000
@@ -13,7 +13,7 @@ def _stepping_pace():
     rig = chipsim.Rig(settings={"anneal.duration": "10us"})
     rig.load("replication:6")
     rows = rig.order(_STEPPED_PATTERNS)
-    return len(rows) / clock.median(lambda: rig.run(lambda driver: stepped(driver, rows)), 3)
+    return len(rows) / clock.median(lambda: rig.run(one_step_at_a_time(rows)), 3)
 
 
 def check(targets):

@@ -41,17 +41,19 @@ class RoundsPlayer:
         self._devices = list(bus.devices)
         self._timed_for: Settings | None = None
 
-    def _take_on_timing(self) -> None:
+    def _follow_settings(self) -> None:
+        """Forget the messages' times if the bus has other settings now."""
         bus = self._bus
-        self._timed_for, self._play_ns = bus.settings, bus.write_ns(GENERATOR, PLAY, 1, 0)
-        self._rewrite_ns: Array | None = None
+        if self._timed_for is not bus.settings:
+            self._timed_for, self._play_ns = bus.settings, bus.write_ns(GENERATOR, PLAY, 1, 0)
+            # By first word and count, and filled in as they occur.
+            self._rewrite_ns = np.zeros((TILE_NEURONS**2, TILE_NEURONS**2 + 1), np.int64)
 
     def start_and_wait(self, play: bytes, wait_ns: int) -> Process[None]:
         """Write PLAY and wait: as one event, if nothing can come between."""
         bus, env = self._bus, self._bus.env
         yield from env.give_way()
-        if self._timed_for is not bus.settings:
-            self._take_on_timing()
+        self._follow_settings()
         written_ns = int(env.now) + self._play_ns
         if bus.is_undisturbed() and written_ns + wait_ns < env.peek():
             bus.free_ns = written_ns
@@ -87,10 +89,7 @@ class RoundsPlayer:
 
     def _duration_ns(self, rewrites: Array, rounds: Rounds) -> int:
         bus = self._bus
-        if self._timed_for is not bus.settings:
-            self._take_on_timing()
-        if self._rewrite_ns is None:
-            self._rewrite_ns = np.zeros((TILE_NEURONS**2, TILE_NEURONS**2 + 1), np.int64)
+        self._follow_settings()
         # Every chip's registers lie alike, so the time is the same on each.
         indices, counts = rewrites[:, INDEX], rewrites[:, COUNT]
         rewriting_ns = self._rewrite_ns[indices, counts].tolist()

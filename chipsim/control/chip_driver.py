@@ -238,8 +238,7 @@ class ChipDriver(WholeWeights):
     def _ready(self, microcode: Microcode, row: int | None) -> Process[bytes]:
         """Send whatever one pass lacks, and return the word that starts it."""
         if row is not None:
-            if not (self._in_lesson and self._task_sent):
-                yield from self._enter_lesson()
+            yield from self._enter_lesson()
             if not self._table_fits:
                 if row != self._row_sent:
                     yield from self._send_patterns(np.array([row]))

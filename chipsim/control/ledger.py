@@ -37,7 +37,7 @@ class Ledger(Stateful):
 
     def charge_all(self, durations_ns: Mapping[str, int], times: int = 1) -> None:
         for step, duration_ns in durations_ns.items():
-            self._spent_ns[self._places[step]] += duration_ns * times
+            self.charge(step, duration_ns * times)
 
     def as_one(self, account: str, process: Process[Returned]) -> Process[Returned]:
         """Run a process, and charge all of its time to one account."""

@@ -64,7 +64,7 @@ class ChipSystem(Hardware):
         self._recorder: Recorder | None = None
         self._changes_seen = 0
         self._remaining, self._is_held = array.cores["remaining"].item, array.cores["hold"].item
-        self._dead, self._program_ticks = array.synapses["dead"], generator.program["ticks"]
+        self._program_ticks = generator.program["ticks"]
         self._most_ticks = max(1, _BLOCK_TICKS_A_CALL // array.blocks.size)
         sequencer.advance(
             *self._machine, array.history.shape[1]
@@ -106,7 +106,8 @@ class ChipSystem(Hardware):
     def can_take(self, rounds: Rounds) -> bool:
         """Say whether the nodes will be held but for each round's wait, and every chip answers."""
         self.catch_up()
-        if self._recorder or self._remaining() or not self._is_held() or any(self._dead.tolist()):
+        is_at_rest = self._is_held() and not self._remaining()
+        if self._recorder or not is_at_rest or self.generator.is_unacknowledged:
             return False
         play = PLAY.word.unpack(rounds.play)
         ticks = play["passes"] * sum(self._program_ticks[play["first"] : play["end"]].tolist())

@@ -112,11 +112,11 @@ class DataGenerator(Device, Stateful):
     def read(self, register: Register, index: int, count: int) -> bytes:
         self._before_access()
         values = {name: int(self._array.core[name]) for name in _READ_BACK}
-        return register.word.pack(**values, unacknowledged=int(self._is_unacknowledged))
+        return register.word.pack(**values, unacknowledged=int(self.is_unacknowledged))
 
     def requests_service(self) -> bool:
-        return not self._array.layout.is_cascade and self._is_unacknowledged
+        return not self._array.layout.is_cascade and self.is_unacknowledged
 
     @property
-    def _is_unacknowledged(self) -> bool:
-        return bool(self._array.synapses["dead"].any())
+    def is_unacknowledged(self) -> bool:
+        return any(self._array.synapses["dead"].tolist())

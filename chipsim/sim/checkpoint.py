@@ -81,8 +81,9 @@ class Checkpoint:
                 "in Python, or use --load"
             )
         lesson = Lesson(task, header.network.built(), header.rule, own_rule)
-        refuse_misfit(lesson, header.description().settings.board)
-        machine = Machine(header.description(), header.time_ns)
+        description = header.description()
+        refuse_misfit(lesson, description.settings.board)
+        machine = Machine(description, header.time_ns)
         machine.attach(lesson, keeps_defaults=True)
         for fault in header.faults:
             fault_check.refuse_missing_part(fault, machine.driver)
